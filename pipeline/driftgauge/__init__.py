@@ -1,0 +1,1 @@
+"""Real-time drift detection for model embeddings."""

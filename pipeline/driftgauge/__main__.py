@@ -1,0 +1,3 @@
+from driftgauge.cli import main
+
+main(prog_name="driftgauge")

@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from driftgauge import defaults
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def option(flag: str, *names: str, **settings: Any) -> Decorator:
+    """A click option that is also a DRIFTGAUGE_* variable."""
+    variable = "DRIFTGAUGE_" + flag.split("/")[0].removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, show_default=True, **settings)
+
+
+def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Decorator:
+    """Several options that reach the command as the one argument `name`, made by `build(**values)`."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def bundled(**values: Any) -> Any:
+            value = build(**{key: values.pop(key) for key in options})
+            return command(**values, **{name: value})
+
+        decorated: Callable[..., Any] = bundled
+        for add_option in reversed(options.values()):
+            decorated = add_option(decorated)
+        return decorated
+
+    return decorate
+
+
+model = option("--model", required=True, help="The model's name.")
+store = option(
+    "--store", default=defaults.STORE, help="The baseline store: a folder or an object-storage URL."
+)
+as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
+seed = option("--seed", default=defaults.SEED, type=click.IntRange(min=0), help="Seed of every random draw.")
+topic = option("--topic", default=defaults.EVENTS_TOPIC, help="The topic of embedding events.")
+drift_topic = option("--drift-topic", default=defaults.DRIFT_TOPIC, help="The topic of drift records.")
+host = option("--host", default=defaults.HOST, help="The address to listen on.")

@@ -1,0 +1,1 @@
+"""The whole pipeline on handwritten digits, with nothing to set up."""

@@ -1,0 +1,1 @@
+"""The detectors that driftgauge's verdict is compared with, behind one protocol."""

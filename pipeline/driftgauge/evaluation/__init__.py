@@ -1,0 +1,1 @@
+"""Drift patterns, metrics and the protocols of the two studies."""

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: baselines, distances, calibration and the verdict. No I/O."""
