@@ -49,7 +49,7 @@ class WindowSize:
             size = cls()
         if not (size.events or size.ms):
             raise DriftgaugeError(
-                f"{text!r} is not a window size. Give a number of events, such as 1000, or a time, such as 1m."
+                f"{text!r} is not a window size. Give a count, such as 1000, or a time, such as 1m."
             )
         return size
 
