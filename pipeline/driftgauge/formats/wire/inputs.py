@@ -1,0 +1,56 @@
+"""What a model server has in hand, such as tensors, arrays and lists, as the encoder takes it."""
+
+from typing import Any
+
+import numpy as np
+
+from driftgauge.arrays import Float32
+from driftgauge.formats.wire.values import Refusal, milliseconds
+
+_PLAIN = (str, int, type(None))
+
+
+def _floats(value: Any) -> Float32:
+    if hasattr(value, "detach"):
+        value = value.detach().cpu().float()
+    return np.asarray(value, np.float32)
+
+
+def as_vector(value: Any) -> Float32:
+    vector = _floats(value)
+    if vector.ndim == 1:
+        return vector
+    if vector.ndim == 2 and len(vector) == 1:
+        return vector.ravel()
+    raise Refusal(f"send takes one vector, not the shape {vector.shape}: use send_batch for several")
+
+
+def as_matrix(value: Any) -> Float32:
+    matrix = _floats(value)
+    if matrix.ndim != 2 and len(matrix):
+        raise Refusal(f"send_batch takes one vector per row, not the shape {matrix.shape}")
+    return matrix
+
+
+def as_scalar(value: Any) -> object:
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, list | tuple | dict | set):
+        raise Refusal(f"a label or an id must be a single value, not a {type(value).__name__}")
+    return value.item() if hasattr(value, "item") else value
+
+
+def as_column(name: str, column: Any, size: int) -> list[object]:
+    if column is None:
+        return [None] * size
+    if isinstance(column, str) or not hasattr(column, "__len__") or len(column) != size:
+        raise Refusal(f"{name} must have one value for each of the {size:,} embeddings")
+    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
+        return list(column)
+    return [as_scalar(value) for value in (column.tolist() if hasattr(column, "tolist") else column)]
+
+
+def as_time(value: Any) -> int:
+    if isinstance(value, np.datetime64):
+        return milliseconds(int(value.astype("datetime64[ms]").astype(np.int64)), 10**6)
+    return milliseconds(as_scalar(value), None)

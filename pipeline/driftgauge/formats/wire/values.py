@@ -1,0 +1,115 @@
+"""What an event's model, label, id, time and embedding may be, whichever way they were read."""
+
+from array import array
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+
+from driftgauge.arrays import Float32
+from driftgauge.errors import DriftgaugeError
+from driftgauge.events import Reason, label_text
+from driftgauge.limits import MAX_DIMENSION, MAX_NAME_LENGTH
+
+MAX_ID_LENGTH = 2_048
+LAST_TIME = 253_402_300_799_999
+"""The last millisecond of the year 9999."""
+
+NANOSECONDS = {"seconds": 10**9, "millis": 10**6, "micros": 10**3, "nanos": 1}
+_YEAR_5138 = 10**20
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Refusal(DriftgaugeError):
+    """One event cannot be used. Its neighbours can."""
+
+    def __init__(self, detail: str, reason: Reason = "undecodable") -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
+# A refusal is never cached, so only short names take up room.
+@lru_cache(maxsize=2**14, typed=True)
+def model_text(value: object) -> str:
+    if value is None or not (text := _text("model", value, MAX_NAME_LENGTH)):
+        raise Refusal("the event names no model: set --model-field, or give one with --event-model")
+    return text
+
+
+@lru_cache(maxsize=2**14, typed=True)
+def checked_label(value: object) -> str | None:
+    return None if label_is_missing(value) else label_text(_text("label", value, MAX_NAME_LENGTH))
+
+
+def label_is_missing(value: object) -> bool:
+    return value is None or value != value
+
+
+def id_text(value: object) -> str | None:
+    """An id that is not text, such as a UUID's 16 bytes, is shown in hexadecimal."""
+    if isinstance(value, bytes):
+        try:
+            value = value.decode()
+        except UnicodeDecodeError:
+            value = value.hex()
+    return None if value is None else _text("id", value, MAX_ID_LENGTH)
+
+
+def _text(role: str, value: object, limit: int) -> str:
+    try:
+        text = value.decode() if isinstance(value, bytes) else str(value)
+        text.encode()
+    except UnicodeError:
+        raise Refusal(f"the {role} is not valid UTF-8") from None
+    if len(text) > limit:
+        raise Refusal(f"the {role} has {len(text):,} characters, and the limit is {limit:,}", "limit")
+    return text
+
+
+def time_unit(number: float) -> int:
+    """The unit of a bare number, in nanoseconds. Only one puts it between 1973 and 5138."""
+    return next((unit for unit in NANOSECONDS.values() if number * unit < _YEAR_5138), 1)
+
+
+def milliseconds(value: object, unit: int | None) -> int:
+    """Read a number of `unit` nanoseconds since 1970, a datetime or ISO 8601 text. No zone means UTC."""
+    if isinstance(value, bytes | str):
+        value = _parse_time(_text("time", value, MAX_NAME_LENGTH))
+    if isinstance(value, datetime):
+        value, unit = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1), 10**6
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise Refusal(f"the time is a {type(value).__name__}, not a number or ISO 8601 text")
+    time = value * (unit or time_unit(value)) // 10**6
+    if not 0 <= time <= LAST_TIME:
+        raise Refusal("the time lies outside the years 1970 to 9999", "limit")
+    return int(time)
+
+
+def _parse_time(text: str) -> int | float | datetime:
+    for parse in (int, float, datetime.fromisoformat):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    raise Refusal(f"the time {text!r} is neither a number nor ISO 8601")
+
+
+def check_dimension(dimension: int) -> None:
+    if dimension == 0:
+        raise Refusal("the embedding is empty")
+    if dimension > MAX_DIMENSION:
+        detail = f"the embedding has {dimension:,} dimensions, and the limit is {MAX_DIMENSION:,}"
+        raise Refusal(detail, "limit")
+
+
+def vector(value: object) -> Float32:
+    """A decoded list as a (1, d) matrix."""
+    if value is None:
+        raise Refusal("the embedding is null or missing: if it has another name, set --embedding-field")
+    if not isinstance(value, list):
+        raise Refusal("the embedding is not an array")
+    check_dimension(len(value))
+    try:
+        return np.frombuffer(array("f", value), np.float32)[None]
+    except (TypeError, OverflowError):
+        raise Refusal("the embedding holds a null or another item that is not a number") from None
