@@ -1,0 +1,54 @@
+"""The rows that a detector compares windows with, and the encoder that was fitted on them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from driftgauge import defaults
+from driftgauge.detectors.encoder import Encoder, Preparation, row_count, take
+from driftgauge.detectors.protocol import MIN_REFERENCE, Matrix
+from driftgauge.errors import DriftgaugeError
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`history` is drift-free traffic for calibration. `held_out` says that it was split off the reference."""
+
+    encoder: Encoder
+    rows: Matrix
+    history: Matrix
+    held_out: bool
+
+    @classmethod
+    def fit(
+        cls, data: Any, history: Any = None, preparation: Preparation | None = None, seed: int = defaults.SEED
+    ) -> Self:
+        """Take (n, d) arrays or tables. Give the history in the order in which it arrived.
+
+        Without a history, a random half of the data is held out as one. The encoder never sees it, since
+        rows that it was fitted on would look more normal than traffic does.
+        """
+        held_out = history is None
+        count = _enough("reference", data, MIN_REFERENCE * (1 + held_out))
+        if held_out:
+            kept, rest = np.array_split(np.random.default_rng(seed).permutation(count), 2)
+            data, history = take(data, kept), take(data, rest)
+        _enough("history", history, MIN_REFERENCE)
+        encoder = Encoder.fit(data, preparation or Preparation())
+        rows = encoder.encode(data)
+        return cls(encoder, rows, encoder.encode(history).astype(rows.dtype, copy=False), held_out)
+
+    def encode(self, window: Any) -> Matrix:
+        # In another precision, equal values would no longer tie.
+        return self.encoder.encode(window).astype(self.rows.dtype, copy=False)
+
+    def all_rows(self) -> Matrix:
+        """Everything that was given as the reference, for rules that need no history."""
+        return np.concatenate([self.rows, self.history]) if self.held_out else self.rows
+
+
+def _enough(role: str, data: Any, least: int) -> int:
+    if (count := row_count(data)) < least:
+        raise DriftgaugeError(f"The {role} has {count} rows. Give at least {least}, and better thousands.")
+    return count
