@@ -16,7 +16,7 @@ columns = bundle(
     _columns,
     embedding_column=option(
         "--embedding-column",
-        help="A file's column of vectors, or its columns of one dimension each: 'dim_*', 'a,b,c', 'first:last'.",
+        help="A file's column of vectors, or one column per dimension: 'dim_*', 'a,b,c', 'first:last'.",
     ),
     label_column=option("--label-column", help="A file's column of predicted labels; '' for none."),
     time_column=option("--time-column", help="A file's column of event times; '' for none."),

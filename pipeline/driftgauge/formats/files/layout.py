@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from driftgauge.errors import DriftgaugeError
-from driftgauge.formats.files.table import Table
+from driftgauge.formats.files.table import Table, listed
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Layout:
     time: str | None
     id: str | None
     model: str | None
+    is_sure: bool
+    """Whether names alone show that every value of `embedding` is a dimension."""
 
     @property
     def names(self) -> list[str]:
@@ -53,14 +55,15 @@ USUAL_NAMES = {
     "model": ("model",),
 }  # fmt: skip
 
-_NUMBERED = re.compile(r"(.*?)([0-9]+)(\]?)")
+_NUMBERED = re.compile(r"(?!Unnamed: )(.*?)([0-9]{1,9})\]?")
 
 
 def find_layout(table: Table, columns: Columns) -> Layout:
     roles = {role: _column(table, role, getattr(columns, role)) for role in ("label", "time", "id", "model")}
     free = [name for name in table.names if name not in roles.values()]
     embedding = _chosen(columns.embedding, table, free) if columns.embedding else _obvious(table, free)
-    return Layout(embedding, **roles)
+    is_sure = "*" not in columns.embedding if columns.embedding else bool(usual(embedding, "embedding"))
+    return Layout(embedding, **roles, is_sure=is_sure)
 
 
 def _key(name: str) -> str:
@@ -68,38 +71,36 @@ def _key(name: str) -> str:
 
 
 def _find(names: Sequence[str], wanted: str) -> str | None:
-    if wanted in names:
-        return wanted
     key = _key(wanted)
     matches = [name for name in names if _key(name) == key]
     if len(matches) > 1:
-        raise DriftgaugeError(f"The columns {_listed(matches)} could each be '{wanted}'. Rename all but one.")
+        raise DriftgaugeError(f"The columns {listed(matches)} could each be '{wanted}'. Rename all but one.")
     return matches[0] if matches else None
 
 
-def _usual(names: Sequence[str], role: str) -> str | None:
+def usual(names: Sequence[str], role: str) -> str | None:
     keys = set(map(_key, names))
-    return next((_find(names, usual) for usual in USUAL_NAMES[role] if _key(usual) in keys), None)
+    return next((_find(names, name) for name in USUAL_NAMES[role] if _key(name) in keys), None)
 
 
 def _column(table: Table, role: str, wanted: str | None) -> str | None:
     if wanted is None:
-        return _usual(table.names, role)
+        return usual(table.names, role)
     return _required(table, role, wanted) if wanted else None
 
 
 def _required(table: Table, role: str, wanted: str) -> str:
-    name = _find(table.names, wanted)
+    name = wanted if wanted in table.names else _find(table.names, wanted)
     if name is None:
         raise DriftgaugeError(
-            f"There is no column '{wanted}'. Set --{role}-column to one of {_listed(table.names)}."
+            f"There is no column '{wanted}'. Set --{role}-column to one of {listed(table.names)}."
         )
     return name
 
 
 def _chosen(wanted: str, table: Table, free: list[str]) -> list[str]:
-    if name := _find(table.names, wanted):
-        return [name]
+    if wanted in table.names:
+        return [wanted]
     if matches := [name for name in free if fnmatchcase(name.casefold(), wanted.casefold())]:
         return matches
     if ":" in wanted:
@@ -111,18 +112,18 @@ def _chosen(wanted: str, table: Table, free: list[str]) -> list[str]:
 
 def _obvious(table: Table, free: list[str]) -> list[str]:
     """Only a vector or a numbered run counts, so that no index, id or class passes for a dimension."""
-    if name := _usual(table.vectors, "embedding"):
+    if name := usual(table.vectors, "embedding"):
         return [name]
     candidates = [[name] for name in table.vectors if name in free] + _numbered_runs(free, table.vectors)
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
         choices = [run[0] if len(run) == 1 else f"{run[0]}:{run[-1]}" for run in candidates]
-        raise DriftgaugeError(f"The embedding could be {_listed(choices)}. Choose with --embedding-column.")
-    if name := _usual(free, "embedding"):
+        raise DriftgaugeError(f"The embedding could be {listed(choices)}. Choose with --embedding-column.")
+    if name := free[0] if len(free) == 1 else usual(free, "embedding"):
         return [name]
     raise DriftgaugeError(
-        f"No column is plainly the embedding; there are {_listed(table.names)}. Name it with "
+        f"No column is plainly the embedding; there are {listed(table.names)}. Name it with "
         "--embedding-column: a column of vectors, or one column per dimension as 'dim_*' or 'first:last'."
     )
 
@@ -139,8 +140,3 @@ def _numbered_runs(names: Sequence[str], vectors: Sequence[str]) -> list[list[st
         if len(family) > 1 and numbers in (list(range(len(family))), list(range(1, len(family) + 1))):
             runs.append([name for _, name in family])
     return runs
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = [repr(name[:60]) for name in names]
-    return ", ".join(shown if len(shown) <= 12 else [*shown[:6], "...", *shown[-5:]]) or "none"

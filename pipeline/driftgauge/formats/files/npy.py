@@ -1,11 +1,10 @@
-"""NumPy's .npy and .npz, streamed. Only headers and raw bytes are read, so nothing is ever unpickled."""
+"""NumPy's .npy, streamed. Only headers and raw bytes are read, so nothing is ever unpickled."""
 
 import math
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -19,23 +18,11 @@ from driftgauge.formats.files.table import Column, Table, array_table
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def open_npy(path: Path) -> Table:
-    return array_table({"embeddings": _Array("embeddings", partial(path.open, "rb"))})
+def open_file(path: Path) -> Table:
+    return array_table({"array": NpyArray("array", partial(path.open, "rb"))})
 
 
-def open_npz(path: Path) -> Table:
-    with zipfile.ZipFile(path) as archive:
-        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-    return array_table({name: _Array(name, partial(_member, path, name)) for name in names})
-
-
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
-    with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as stream:
-        yield stream
-
-
-class _Array:
+class NpyArray:
     def __init__(self, name: str, opener: Opener) -> None:
         self._name, self._open = name, opener
         with opener() as stream:
@@ -47,7 +34,7 @@ class _Array:
     def slices(self, rows: int) -> Iterator[Column]:
         if self._dtype.hasobject:
             raise DriftgaugeError(
-                f"'{self._name}' is an array of Python objects, and unpickling it could run code. "
+                f"{self._name!r} is an array of Python objects, and unpickling it could run code. "
                 "Save vectors with np.stack(...) and text with .astype(str)."
             )
         with self._open() as stream:
@@ -61,7 +48,7 @@ class _Array:
             size = math.prod(shape) * self._dtype.itemsize
             data = stream.read(size)
             if len(data) < size:
-                raise EOFError(f"'{self._name}' ends early")
+                raise EOFError(f"{self._name!r} ends early")
             yield np.frombuffer(data, self._dtype).reshape(shape)
 
     def _transposed(self, stream: IO[bytes], rows: int) -> Iterator[Column]:

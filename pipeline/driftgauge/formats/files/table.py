@@ -1,7 +1,7 @@
 """What every file format is read as: named columns, a chunk of rows at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -19,14 +19,18 @@ CHUNK_VALUES = 2_000_000
 
 @dataclass(frozen=True)
 class Table:
-    """An open file. `chunks(names)` reads those columns from the start, and may be called again."""
+    """An open file."""
 
     names: Sequence[str]
     vectors: Sequence[str]
-    """The columns that hold several numbers per row."""
+    """The columns that hold several values per row."""
     rows: int | None
     """None where only reading the whole file would tell."""
-    chunks: Callable[[Sequence[str]], Iterator[Chunk]]
+    read: Callable[[Sequence[str], Collection[str]], Iterator[Chunk]]
+
+    def chunks(self, names: Sequence[str], verbatim: Collection[str] = ()) -> Iterator[Chunk]:
+        """Read these columns from the start. Text that spells numbers becomes numbers, unless `verbatim`."""
+        return self.read(names, verbatim)
 
 
 def chunk_rows(width: int) -> int:
@@ -51,16 +55,22 @@ def array_table(stored: Mapping[str, StoredArray]) -> Table:
     vectors = [name for name, array in arrays.items() if math.prod(array.shape[1:]) > 1]
     lengths = {arrays[name].shape[0] for name in vectors or arrays}
 
-    def chunks(names: Sequence[str]) -> Iterator[Chunk]:
+    def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
         require_equal_lengths({name: arrays[name].shape[0] for name in names})
         rows = chunk_rows(sum(math.prod(arrays[name].shape[1:]) for name in names))
         for parts in zip(*(arrays[name].slices(rows) for name in names), strict=True):
             yield dict(zip(names, parts, strict=True))
 
-    return Table(list(arrays), vectors, lengths.pop() if len(lengths) == 1 else None, chunks)
+    return Table(list(arrays), vectors, lengths.pop() if len(lengths) == 1 else None, read)
 
 
 def require_equal_lengths(lengths: Mapping[str, int]) -> None:
     if len(set(lengths.values())) > 1:
-        counts = ", ".join(f"'{name}' has {length:,}" for name, length in lengths.items())
+        counts = ", ".join(f"{name!r} has {length:,}" for name, length in lengths.items())
         raise DriftgaugeError(f"The arrays differ in their number of rows: {counts}. Give one row per event.")
+
+
+def listed(names: Sequence[str]) -> str:
+    """Column names for a message: quoted, so that none can steer a terminal, and never hundreds."""
+    shown = [repr(name[:60]) for name in names]
+    return ", ".join(shown if len(shown) <= 12 else [*shown[:6], "...", *shown[-5:]]) or "none"

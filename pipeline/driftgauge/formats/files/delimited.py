@@ -1,0 +1,143 @@
+"""CSV and TSV. CleverCSV finds the delimiter and pyarrow parses."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import clevercsv
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from driftgauge.errors import DriftgaugeError
+from driftgauge.formats.files.arrow import to_numpy
+from driftgauge.formats.files.table import Chunk, Column, Table, listed
+from driftgauge.formats.files.text import open_text
+
+_SAMPLE_LINES = 20
+_BLOCK_BYTES = 16 * 2**20
+_VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
+_FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
+_MISSING = r"^(|na|n/a|null|none|#n/a|<na>|\\N)$"
+
+
+@dataclass(frozen=True)
+class _Head:
+    delimiter: str
+    names: list[str]
+    lines: int
+    """How many come before the first row."""
+    vectors: list[str]
+
+
+def open_file(path: Path, encoding: str) -> Table:
+    head = _read_head(path, encoding)
+
+    def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
+        counts = Counter(head.names)
+        if repeated := [name for name in names if counts[name] > 1]:
+            raise DriftgaugeError(f"Several columns are called {listed(repeated)}. Rename all but one.")
+        for batch in map(_without_empty_rows, _batches(path, encoding, head)):
+            if len(batch):
+                yield {name: _column(batch[name], head.delimiter, name in verbatim) for name in names}
+
+    return Table(head.names, head.vectors, None, read)
+
+
+def _read_head(path: Path, encoding: str) -> _Head:
+    with open_text(path, encoding) as stream:
+        lines = list(islice(stream, _SAMPLE_LINES))
+    dialect = clevercsv.Sniffer().sniff("".join(lines).replace("\0", ""), delimiters=[",", ";", "\t", "|"])
+    if dialect is None:
+        raise DriftgaugeError(
+            "The separator is unclear. Save the file with commas, and quote cells that hold one."
+        )
+    delimiter = dialect.delimiter or "\t"
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+
+    # A title fills at most half as many cells as the table below it. A header may leave its index unnamed.
+    filled = [sum(map(bool, cells[1:])) + any(cells) for cells, _ in rows]
+    top = next((index for index, count in enumerate(filled) if 2 * count > max(filled)), None)
+    if top is None:
+        raise DriftgaugeError(f"The first {_SAMPLE_LINES} lines hold no table. Export it again.")
+    cells, end = rows[top]
+    if any(_FRACTION.match(cell) or _VECTOR.match(cell) for cell in cells):
+        names, end = [f"column{number + 1}" for number in range(len(cells))], rows[top - 1][1] if top else 0
+    else:
+        cells[0] = cells[0].removeprefix("#").strip()  # As np.savetxt writes a header.
+        names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
+    vectors = {
+        name: None for row, _ in rows for name, cell in zip(names, row, strict=False) if _VECTOR.match(cell)
+    }
+    return _Head(delimiter, names, end, list(vectors))
+
+
+def _batches(path: Path, encoding: str, head: _Head) -> Iterator[pa.RecordBatch]:
+    """Every cell as text."""
+    misfits = []
+
+    def on_misfit(row: pa.csv.InvalidRow) -> str:
+        if not row.text.replace(head.delimiter, "").strip():
+            return "skip"
+        misfits.append(row)
+        return "error"
+
+    try:
+        with pa.csv.open_csv(
+            path,
+            pa.csv.ReadOptions(
+                column_names=head.names,
+                skip_rows=head.lines,
+                encoding=encoding,
+                block_size=_BLOCK_BYTES,
+                use_threads=False,
+            ),
+            pa.csv.ParseOptions(
+                delimiter=head.delimiter, newlines_in_values=True, invalid_row_handler=on_misfit
+            ),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(head.names, pa.string())),
+        ) as reader:
+            yield from reader
+    except pa.ArrowInvalid as error:
+        if misfits:
+            row = misfits[0]
+            raise DriftgaugeError(
+                f"Line {row.number:,} has {row.actual_columns:,} cells, not {row.expected_columns:,}: "
+                f"{row.text[:60]!r}. Mend or remove it, and quote cells that hold a {head.delimiter!r}."
+            ) from error
+        if "UTF8" in str(error):
+            raise UnicodeError(str(error)) from error
+        if "Empty CSV" not in str(error):
+            raise
+
+
+def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Spreadsheets write an empty row as bare separators."""
+    filled = False
+    for cells in batch.columns:
+        filled = to_numpy(pc.binary_length(pc.ascii_trim_whitespace(cells))).astype(bool) | filled
+        if filled.all():
+            return batch
+    return batch.take(filled.nonzero()[0])
+
+
+def _column(cells: pa.Array, delimiter: str, verbatim: bool) -> Column:
+    if not verbatim:
+        with suppress(pa.ArrowInvalid):
+            return to_numpy(cells.cast(pa.float64()))
+    cells = pc.utf8_trim_whitespace(cells)
+    if delimiter != ",":
+        cells = pc.replace_substring_regex(cells, r"^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", r"\1.\2")
+    if not verbatim:
+        with suppress(pa.ArrowInvalid):
+            numbers = pc.replace_substring_regex(cells, "(?i)" + _MISSING, "nan")
+            return to_numpy(numbers.cast(pa.float64()))
+    column = to_numpy(cells)
+    column[column == ""] = None
+    return column

@@ -1,0 +1,42 @@
+"""A stream of records as a table, for JSON Lines and Avro. Nested fields have dotted names."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from driftgauge.formats.files.table import Chunk, Column, Table, chunk_rows, objects
+
+Record: TypeAlias = dict[str, Any]
+
+_SAMPLE_RECORDS = 200
+"""A field may be missing from a record, so the columns are those of this many."""
+
+
+def record_table(records: Callable[[], Iterator[Record]]) -> Table:
+    widths: dict[str, int] = {}
+    for record in islice(records(), _SAMPLE_RECORDS):
+        for name, value in _flat(record).items():
+            widths[name] = max(widths.get(name, 0), len(value) if isinstance(value, list | np.ndarray) else 0)
+
+    def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
+        stream = map(_flat, records()) if any("." in name for name in names) else records()
+        size = chunk_rows(sum(widths.values()) + len(widths))
+        while rows := list(islice(stream, size)):
+            yield {name: _column([row.get(name) for row in rows], name in verbatim) for name in names}
+
+    return Table(list(widths), [name for name, width in widths.items() if width], None, read)
+
+
+def _flat(record: Record, prefix: str = "") -> Record:
+    flat = {}
+    for name, value in record.items():
+        flat.update(_flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value})
+    return flat
+
+
+def _column(cells: list[Any], verbatim: bool) -> Column:
+    if not verbatim and set(map(type, cells)) <= {int, float, type(None)}:
+        return np.array(cells, np.float64)
+    return objects(cells)
