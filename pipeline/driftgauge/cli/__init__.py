@@ -13,7 +13,7 @@ from driftgauge.errors import DriftgaugeError
 
 COMMANDS = (
     "demo", "fit", "calibrate", "score", "produce", "worker", "monitor", "explain", "models", "doctor",
-    "evaluate",
+    "reference", "evaluate",
 )  # fmt: skip
 
 

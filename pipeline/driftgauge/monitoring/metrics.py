@@ -35,6 +35,7 @@ METRICS = (
     _metric("model_state", "model state", f"1 for the model's state, 0 for the others: {', '.join(STATES)}."),
     _metric("baseline_revision", "model", "Baseline revision of the last window."),
     _metric("last_window_timestamp_seconds", "model", "When the last window's record was written."),
+    _metric("last_alert_timestamp_seconds", "model", "When this worker last wrote an alert; 0 before any."),
     _metric("events_total", "model", "Events put into windows."),
     _metric("skipped_events_total", "model", "Events skipped because the model has no baseline."),
     _metric("late_events_total", "model", "Events that came after their time window's grace period."),

@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from driftgauge.defaults import BOOTSTRAP
+from driftgauge.errors import DriftgaugeError
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,14 @@ class Cluster:
             "bootstrap.servers": self.bootstrap,
             **(required or {}),
         }
+
+
+def read_properties(path: Path) -> dict[str, str]:
+    properties = {}
+    for number, line in enumerate(map(str.strip, path.read_text(encoding="utf-8-sig").splitlines()), 1):
+        if line and not line.startswith(("#", "!")):
+            key, equals, value = line.partition("=")
+            if not equals:
+                raise DriftgaugeError(f"Line {number} of {path} is not of the form setting=value.")
+            properties[key.strip()] = value.strip()
+    return properties

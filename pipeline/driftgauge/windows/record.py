@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from driftgauge.errors import DriftgaugeError
 from driftgauge.method.verdict import Verdict
 
-ClosedBy = Literal["count", "time", "idle", "end", "reset"]
+ClosedBy = Literal["count", "time", "idle", "end", "reset", "retired"]
 
 
 @dataclass(frozen=True, kw_only=True)

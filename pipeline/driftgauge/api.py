@@ -1,0 +1,92 @@
+"""The command line's verbs, on arrays. Nothing here imports Kafka or Faust.
+
+>>> import numpy as np
+>>> rng = np.random.default_rng(0)
+>>> baseline = fit(rng.normal(size=(3000, 16)))
+>>> gauge = calibrate(baseline, rng.normal(size=(3000, 16)), window=500, resamples=1000)
+>>> [record.drift for record in score(gauge, rng.normal(0.5, size=(1000, 16)))]
+[True, True]
+"""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from driftgauge import defaults
+from driftgauge.errors import DriftgaugeError
+from driftgauge.events import Batch, Events, Reject, screen
+from driftgauge.formats.files import events_from_arrays
+from driftgauge.method.baseline import Baseline, fit_baseline
+from driftgauge.method.gauge import Gauge
+from driftgauge.method.settings import CalibrationSettings
+from driftgauge.method.sizes import WindowSize
+from driftgauge.windows.backtest import backtest, only
+from driftgauge.windows.record import DriftRecord
+from driftgauge.windows.window import Revision, RevisionId
+
+CHUNK_VALUES = 1 << 22
+
+
+def fit(
+    embeddings: Any,
+    labels: Any = None,
+    *,
+    components: int = defaults.COMPONENTS,
+    label_components: int = defaults.LABEL_COMPONENTS,
+) -> Baseline:
+    """Fit the PCAs and Gaussians. `embeddings` is (n, d): an array, lists, a data frame or a tensor."""
+    events = _sound(events_from_arrays(embeddings, labels))
+    return fit_baseline(lambda: _chunks(events), components, label_components)
+
+
+def calibrate(
+    baseline: Baseline,
+    embeddings: Any,
+    labels: Any = None,
+    *,
+    times: Any = None,
+    window: int | str = defaults.WINDOW,
+    grace: str = defaults.GRACE,
+    **settings: Any,
+) -> Gauge:
+    """Set thresholds from clean history, in the order in which it came, that the baseline has not seen.
+
+    `settings` are those of `CalibrationSettings`, such as `alpha`, `resamples` and `seed`.
+    """
+    from driftgauge.method.calibration import calibrate as calibrate_events
+
+    history = _sound(events_from_arrays(embeddings, labels, times), baseline.dimension)
+    size = WindowSize.parse(window, grace)
+    return calibrate_events(
+        baseline, _chunks(history), size, CalibrationSettings(**settings), lambda *_: None
+    )
+
+
+def score(
+    gauge: Gauge, embeddings: Any, labels: Any = None, *, times: Any = None, model: str = "model"
+) -> list[DriftRecord]:
+    """One record per window, as a worker would give. A short last window is marked as partial."""
+    events = _sound(events_from_arrays(embeddings, labels, times), gauge.baseline.dimension)
+    batches = (Batch(0, [(model, chunk)]) for chunk in _chunks(events))
+    return list(backtest("array", batches, only(model, Revision(RevisionId(0), gauge)), _warn))
+
+
+def _sound(events: Events, dimension: int | None = None) -> Events:
+    if dimension not in (None, events.dimension):
+        raise DriftgaugeError(
+            f"These embeddings have {events.dimension} dimensions, the baseline {dimension}."
+        )
+    sound, rejects = screen("", events, events.dimension)
+    _warn(rejects)
+    return sound
+
+
+def _warn(rejects: list[Reject]) -> None:
+    if rejects:
+        rows = [reject.offset for reject in rejects[:10]]
+        warnings.warn(f"Left out {len(rejects):,} rows, first {rows}: {rejects[0].detail}", stacklevel=4)
+
+
+def _chunks(events: Events) -> Iterator[Events]:
+    step = max(1, CHUNK_VALUES // events.dimension)
+    return (events[start : start + step] for start in range(0, len(events), step))

@@ -1,0 +1,41 @@
+"""The options that say how to reach Kafka."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from driftgauge import defaults
+from driftgauge.cli.options import bundle, option
+
+if TYPE_CHECKING:
+    from driftgauge.streaming.settings import Cluster
+
+_PREFIX = "DRIFTGAUGE_KAFKA_"
+
+kafka_config = option(
+    "--kafka-config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help=f"A properties file of librdkafka settings. Variables such as {_PREFIX}SASL_USERNAME win over it.",
+)
+
+
+def make_cluster(bootstrap: str | None, kafka_config: Path | None) -> "Cluster":
+    from driftgauge.streaming.settings import Cluster, read_properties
+
+    properties = read_properties(kafka_config) if kafka_config else {}
+    for variable, value in os.environ.items():
+        if variable.startswith(_PREFIX) and variable != f"{_PREFIX}CONFIG":
+            properties[variable.removeprefix(_PREFIX).lower().replace("_", ".")] = value
+    return Cluster(bootstrap or properties.get("bootstrap.servers", defaults.BOOTSTRAP), properties)
+
+
+cluster = bundle(
+    "cluster",
+    make_cluster,
+    bootstrap=option(
+        "--bootstrap", metavar="HOST:PORT", help=f"Kafka's address.  [default: {defaults.BOOTSTRAP}]"
+    ),
+    kafka_config=kafka_config,
+)

@@ -1,0 +1,73 @@
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from driftgauge.cli import options
+from driftgauge.cli.detecting import Detection, detecting, score_rows
+from driftgauge.cli.options import option
+from driftgauge.cli.printing import print_json, remark
+from driftgauge.cli.records import printed
+from driftgauge.cli.source import followed_source
+
+if TYPE_CHECKING:
+    from driftgauge.sources import Source
+    from driftgauge.windows.record import DriftRecord
+
+
+@click.command()
+@options.model
+@options.store
+@option("--revision", type=click.IntRange(min=1), help="Try this revision.  [default: the active one]")
+@options.as_json
+@option(
+    "--report",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write an HTML page.",
+)
+@detecting
+@followed_source
+def score(
+    source: "Source",
+    detection: Detection | None,
+    model: str,
+    store: str,
+    revision: int | None,
+    as_json: bool,
+    report: Path | None,
+) -> None:
+    """Backtest: the same windows and records as a worker gives.
+
+    SOURCE is a file or kafka://HOST:PORT/TOPIC.
+    """
+    from driftgauge.formats.store import Store
+
+    if detection:
+        if revision or report:
+            raise click.UsageError(
+                "--revision and --report are for driftgauge's own verdict, not for --detector."
+            )
+        score_rows(detection, source, model, store, as_json)
+        return
+    if source.endless:
+        raise click.UsageError(
+            "--follow needs --detector. For driftgauge's own verdict, run `driftgauge worker`."
+        )
+    records = source.score(model, Store(store).revision(model, revision))
+    records = _json_lines(records) if as_json else printed(records)
+    if report:
+        from driftgauge.monitoring.report import write_report
+
+        write_report(records, report)
+    else:
+        deque(records, maxlen=0)
+    if text := source.skipped_remark():
+        remark(text)
+
+
+def _json_lines(records: Iterable["DriftRecord"]) -> Iterator["DriftRecord"]:
+    for record in records:
+        print_json(record)
+        yield record

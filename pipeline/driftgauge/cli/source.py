@@ -1,0 +1,101 @@
+"""SOURCE, a file or a topic, with the options that go with each."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from driftgauge.cli.cluster import kafka_config, make_cluster
+from driftgauge.cli.columns import columns
+from driftgauge.cli.decoding import decoder
+from driftgauge.cli.options import bundle, option
+from driftgauge.cli.printing import progress, remark
+from driftgauge.errors import DriftgaugeError
+
+if TYPE_CHECKING:
+    from driftgauge.formats.files import Columns
+    from driftgauge.formats.wire import Decoder
+    from driftgauge.sources import Source
+
+
+def open_source(
+    location: str,
+    since: str | None,
+    until: str | None,
+    kafka_config: Path | None,
+    columns: "Columns",
+    decoder: "Decoder",
+    follow: bool = False,
+) -> "Source":
+    from driftgauge.sources import file_source, split_kafka_url, topic_source
+
+    if not location.startswith("kafka://"):
+        if since or until or follow:
+            raise DriftgaugeError(
+                "--since, --until and --follow need a kafka:// source. A file is read whole."
+            )
+        return file_source(Path(location), columns)
+
+    from driftgauge.streaming.replay import Replay
+
+    bootstrap, topic = split_kafka_url(location)
+    start, stop = _moment(since), _moment(until)
+    if start is not None and stop is not None and start >= stop:
+        raise DriftgaugeError(f"--since {since} is not before --until {until}.")
+    if follow and until:
+        raise DriftgaugeError("--follow never ends, so it cannot go with --until.")
+    if follow and start is None:
+        start = _moment("0s")
+    replay = Replay.between(make_cluster(bootstrap, kafka_config), topic, decoder, start, stop)
+    return topic_source(replay, follow=follow)
+
+
+_OPTIONS = {
+    "location": click.argument("location", metavar="SOURCE"),
+    "since": option(
+        "--since", help="Replay from here: a time such as 2027-01-31T12:00 (UTC), or 7d for a week ago."
+    ),
+    "until": option("--until", help="Replay up to here.  [default: the topic's present end]"),
+    "kafka_config": kafka_config,
+    "columns": columns,
+    "decoder": decoder,
+}
+source = bundle("source", open_source, **_OPTIONS)
+followed_source = bundle(
+    "source",
+    open_source,
+    **_OPTIONS,
+    follow=option(
+        "--follow", is_flag=True, help="With --detector: go on with the topic's new events, for ever."
+    ),
+)
+
+
+@contextmanager
+def reading(source: "Source", title: str) -> Iterator[None]:
+    """Show progress, and afterwards what was left out."""
+    with progress(title) as source.on_progress:
+        yield
+    if text := source.skipped_remark():
+        remark(text)
+
+
+def _moment(text: str | None) -> int | None:
+    from driftgauge.method.sizes import parse_duration
+
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    except ValueError:
+        try:
+            return round(time.time() * 1000) - parse_duration(text)
+        except DriftgaugeError:
+            raise DriftgaugeError(
+                f"{text!r} is not a time. Write 2027-01-31T12:00, or 7d for a week ago."
+            ) from None

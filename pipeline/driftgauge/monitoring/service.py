@@ -1,0 +1,71 @@
+"""A worker with its HTTP endpoints: /metrics, /healthz and /readyz, and nothing else."""
+
+import asyncio
+import logging
+import threading
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.aiohttp import make_aiohttp_handler
+from threadpoolctl import threadpool_limits
+
+from driftgauge.errors import DriftgaugeError
+from driftgauge.formats.store import Store
+from driftgauge.formats.wire import Decoder
+from driftgauge.monitoring.collector import WorkerCollector
+from driftgauge.streaming.worker.app import run_worker
+from driftgauge.streaming.worker.catalog import Catalog
+from driftgauge.streaming.worker.engine import Engine
+from driftgauge.streaming.worker.settings import WorkerSettings
+from driftgauge.streaming.worker.status import Status
+
+log = logging.getLogger(__name__)
+
+
+def serve_worker(
+    settings: WorkerSettings, store: Store, decoder: Decoder, host: str, port: int, stop: threading.Event
+) -> None:
+    """Block until `stop` is set and the worker has left its group."""
+    status, catalog = Status(settings.stale_seconds), Catalog(store)
+
+    async def main() -> None:
+        runner = web.AppRunner(_endpoints(settings.topic, status, catalog), access_log=None)
+        await runner.setup()
+        try:
+            await _listen(runner, host, port)
+            await run_worker(await asyncio.to_thread(Engine, settings, catalog, decoder, status), stop)
+        finally:
+            await runner.cleanup()
+
+    # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
+    with threadpool_limits(1):
+        asyncio.run(main())
+
+
+async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
+    try:
+        await web.TCPSite(runner, host, port).start()
+    except OSError as error:
+        raise DriftgaugeError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Give each worker its own --metrics-port."
+        ) from error
+    log.info("serving metrics", extra={"host": host, "port": runner.addresses[0][1]})
+
+
+def _endpoints(topic: str, status: Status, catalog: Catalog) -> web.Application:
+    registry = CollectorRegistry()
+    registry.register(WorkerCollector(topic, status, catalog))
+    ProcessCollector(registry=registry)
+
+    async def healthz(_request: web.Request) -> web.Response:
+        return web.Response(text="stuck\n", status=503) if status.stuck else web.Response(text="ok\n")
+
+    async def readyz(_request: web.Request) -> web.Response:
+        ready = status.ready and catalog.store_seen and not status.stuck
+        return web.Response(text="ok\n") if ready else web.Response(text="waiting; see the log\n", status=503)
+
+    app = web.Application()
+    app.router.add_get("/metrics", make_aiohttp_handler(registry))
+    app.router.add_get("/healthz", healthz)
+    app.router.add_get("/readyz", readyz)
+    return app

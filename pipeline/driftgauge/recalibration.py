@@ -1,0 +1,32 @@
+"""The check that keeps a new calibration from learning a drift as normal."""
+
+from driftgauge.formats.store import Store, Unreadable
+from driftgauge.sources import Source
+
+CHANCE = 1e-4
+"""How rarely clean history may be refused for its number of drifting windows."""
+
+
+def objection(store: Store, model: str, history: Source) -> str | None:
+    """Score the history under the active revision, and say what speaks against calling it clean."""
+    from scipy.special import bdtrc
+
+    try:
+        number = store.active(model)
+        active = store.revision(model, number) if number else None
+    except Unreadable as error:
+        return f"the active revision cannot vouch for the history ({error})"
+    if active is None:
+        return None
+    windows = drifts = alerts = 0
+    for record in history.score(model, active):
+        windows += record.status == "scored"
+        drifts += record.drift
+        alerts += record.alert
+    rate = min(1.0, 2 * active.gauge.calibration.settings.alpha)  # Thresholds come from a finite sample.
+    if alerts or (drifts and bdtrc(drifts - 1, windows, rate) < CHANCE):
+        return (
+            f"active revision {number} sees drift in {drifts:,} of the history's {windows:,} windows, "
+            f"and alerts on {alerts:,}"
+        )
+    return None

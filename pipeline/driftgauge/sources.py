@@ -1,0 +1,137 @@
+"""Where history comes from: a file, or a replay of a topic."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from driftgauge.errors import DriftgaugeError
+from driftgauge.events import Batch, Events, Reject, screen
+from driftgauge.formats.files import Columns, count_rows, read_events
+from driftgauge.windows.backtest import backtest, only
+from driftgauge.windows.record import DriftRecord
+from driftgauge.windows.window import Revision
+
+if TYPE_CHECKING:
+    from driftgauge.streaming.replay import Replay
+
+SHOWN_REJECTS = 10
+
+
+@dataclass
+class Skipped:
+    """The rows or messages that a pass over a source left out."""
+
+    count: int = 0
+    first: list[Reject] = field(default_factory=list)
+
+    def add(self, rejects: list[Reject]) -> None:
+        self.count += len(rejects)
+        self.first += rejects[: SHOWN_REJECTS - len(self.first)]
+
+
+@dataclass
+class Source:
+    """It can be read more than once. `path` and `columns` are None for a topic."""
+
+    name: str
+    read: Callable[[str], Iterator[Batch]]
+    size: Callable[[], int | None]
+    path: Path | None = None
+    columns: Columns | None = None
+    endless: bool = False
+    on_progress: Callable[[int, int | None], None] | None = None
+    skipped: Skipped = field(default_factory=Skipped)
+
+    def batches(self, model: str) -> Iterator[Batch]:
+        """One partition after another. A topic's batches hold all models; a file's events are `model`'s."""
+        self.skipped = Skipped()
+        done, total = 0, self.size() if self.on_progress else None
+        for batch in self.read(model):
+            yield batch
+            done += sum(len(events) for _, events in batch.groups) + len(batch.rejects)
+            if self.on_progress:
+                self.on_progress(done, total)
+
+    def events(self, model: str, dimension: int | None = None) -> Iterator[Events]:
+        """The model's sound events. The others go to `skipped`."""
+        found = False
+        for batch in self.batches(model):
+            self._skip(model, batch.rejects)
+            groups = [events for name, events in batch.groups if name == model and len(events)]
+            for events in sorted(groups, key=len, reverse=True):
+                dimension = dimension or events.dimension  # That of most events in the first batch.
+                sound, rejects = screen(model, events, dimension)
+                self.skipped.add(rejects)
+                if len(sound):
+                    found = True
+                    yield sound
+        if not found:
+            raise self._nothing_found(model)
+
+    def score(self, model: str, revision: Revision) -> Iterator[DriftRecord]:
+        """The model's records, as a worker would give them."""
+        found = False
+        for record in backtest(
+            self.name, self.batches(model), only(model, revision), partial(self._skip, model)
+        ):
+            found = True
+            yield record
+        if not found:
+            raise self._nothing_found(model)
+
+    def _skip(self, model: str, rejects: list[Reject]) -> None:
+        self.skipped.add([reject for reject in rejects if reject.model in (model, None)])
+
+    def _nothing_found(self, model: str) -> DriftgaugeError:
+        advice = "" if self.path else "Check --model, --since and --until."
+        return DriftgaugeError(
+            f"{self.name} has no usable events of model {model!r}. {self.skipped_remark() or advice}".strip()
+        )
+
+    def skipped_remark(self) -> str | None:
+        if not self.skipped.count:
+            return None
+        unit, first = ("row", 1) if self.path else ("offset", 0)
+        places: dict[str, list[str]] = {}
+        for reject in self.skipped.first:
+            places.setdefault(reject.detail, []).append(str(reject.offset + first))
+        causes = "; ".join(f"{unit} {', '.join(numbers)}: {detail}" for detail, numbers in places.items())
+        more = self.skipped.count - len(self.skipped.first)
+        return f"Left out {self.skipped.count:,} in all. At {causes}{f'; and {more:,} more' if more else ''}."
+
+
+def file_source(path: Path, columns: Columns) -> Source:
+    def read(model: str) -> Iterator[Batch]:
+        return (Batch(0, [(model, events)]) for events in read_events(path, columns, model))
+
+    return Source(path.name, read, lambda: count_rows(path, columns), path, columns)
+
+
+def topic_source(replay: "Replay", *, follow: bool = False) -> Source:
+    def read(_model: str) -> Iterator[Batch]:
+        return chain(replay.batches(), replay.follow()) if follow else replay.batches()
+
+    return Source(
+        replay.topic,
+        read,
+        lambda: None if follow else sum(map(len, replay.stretches.values())),
+        endless=follow,
+    )
+
+
+def split_kafka_url(url: str) -> tuple[str, str]:
+    """Return the brokers and the topic.
+
+    >>> split_kafka_url("kafka://a:9092,b:9092/embeddings")
+    ('a:9092,b:9092', 'embeddings')
+    """
+    parts = urlsplit(url)
+    if "@" in parts.netloc:
+        raise DriftgaugeError("A kafka:// source takes no user or password. Put them in --kafka-config.")
+    if not parts.netloc or not parts.path.strip("/"):
+        raise DriftgaugeError(f"{url} is not of the form kafka://HOST:PORT/TOPIC.")
+    return parts.netloc, parts.path.strip("/")

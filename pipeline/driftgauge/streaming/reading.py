@@ -1,0 +1,101 @@
+"""Reading committed messages: in polls, or a known stretch of a partition outside any group."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
+
+from driftgauge.errors import Unavailable
+from driftgauge.streaming.settings import Cluster
+
+BATCH_MESSAGES = 2_000
+PATIENCE_SECONDS = 45
+"""Longer than a dead worker's open transaction can hold a reader up."""
+
+FETCHING: Mapping[str, Any] = {
+    "fetch.queue.backoff.ms": 10,  # The default of 1 s stalls a consumer that drains its queue faster.
+    "fetch.wait.max.ms": 100,
+    "max.partition.fetch.bytes": 4 << 20,
+    "queued.max.messages.kbytes": 32 << 10,
+}
+READ_COMMITTED: Mapping[str, Any] = {
+    "isolation.level": "read_committed",
+    "enable.partition.eof": True,
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+}
+
+
+def reader(cluster: Cluster) -> AbstractContextManager[Consumer]:
+    """A consumer that commits nothing. The client wants a group's name, though it never joins."""
+    defaults = {**FETCHING, "group.id": "driftgauge-reader"}
+    return closing(Consumer(cluster.config(defaults, {**READ_COMMITTED, "auto.offset.reset": "error"})))
+
+
+@dataclass
+class Delivery:
+    """What one poll brought from one partition."""
+
+    messages: list[Message] = field(default_factory=list)
+    next_offset: int = -1
+    """May lie past the last message: transaction markers and aborted messages take up offsets too."""
+    at_end: bool = False
+    error: KafkaError | None = None
+
+    def check(self, topic: str, partition: int) -> None:
+        if self.error and self.error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise Unavailable(f"Retention has deleted these offsets of {topic!r}, partition {partition}.")
+        if self.error:
+            raise Unavailable(f"Cannot read {topic!r}, partition {partition}: {self.error.str()}")
+
+
+def poll(consumer: Consumer, seconds: float = 0.05) -> list[Message]:
+    return consumer.consume(BATCH_MESSAGES, seconds)
+
+
+def by_partition(messages: list[Message]) -> dict[int, Delivery]:
+    """Errors that concern no partition come under -1."""
+    deliveries: dict[int, Delivery] = defaultdict(Delivery)
+    # A fetch brings long runs of one partition, so the work per message stays in C.
+    for partition, of_partition in groupby(messages, Message.partition):
+        delivery = deliveries[-1 if partition is None else partition]
+        for error, group in groupby(of_partition, Message.error):
+            run = list(group)
+            offset = run[-1].offset() or 0
+            if error is None:
+                delivery.messages += run
+                delivery.next_offset, delivery.at_end = offset + 1, False
+            elif error.code() == KafkaError._PARTITION_EOF:
+                delivery.next_offset, delivery.at_end = offset, True
+            else:
+                delivery.error = error
+    return deliveries
+
+
+def read_stretch(
+    consumer: Consumer, topic: str, partition: int, start: int, stop: int
+) -> Iterator[list[Message]]:
+    """Yield the committed messages from `start` up to `stop`."""
+    position, heard = max(start, 0), time.monotonic()
+    if position < stop:
+        consumer.assign([TopicPartition(topic, partition, start)])
+    while position < stop:
+        deliveries = by_partition(poll(consumer))
+        for number in deliveries.keys() & {partition, -1}:
+            deliveries[number].check(topic, partition)
+        delivery = deliveries[partition]
+        if delivery.next_offset > position:
+            position, heard = delivery.next_offset, time.monotonic()
+        elif time.monotonic() - heard > PATIENCE_SECONDS:
+            raise Unavailable(
+                f"Kafka stopped sending {topic!r}, partition {partition}, at offset {position}."
+            )
+        if position > stop:
+            delivery.messages = [message for message in delivery.messages if (message.offset() or 0) < stop]
+        if delivery.messages:
+            yield delivery.messages

@@ -1,0 +1,139 @@
+"""First contact with a cluster, and the topics that driftgauge needs there."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient, ClusterMetadata
+from confluent_kafka.cimpl import NewPartitions, NewTopic
+
+from driftgauge.errors import DriftgaugeError, Unavailable
+from driftgauge.streaming.settings import Cluster
+
+CONNECT_SECONDS = 8
+REQUEST_SECONDS = 15
+_DAY_MS = 86_400_000
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    partitions: int
+    config: Mapping[str, object] = field(default_factory=dict)
+
+
+def events_topic(name: str) -> Topic:
+    return Topic(name, 6, {"retention.ms": 14 * _DAY_MS})
+
+
+def drift_topic(name: str) -> Topic:
+    return Topic(name, 3, {"retention.ms": 90 * _DAY_MS, "max.message.bytes": 8_000_000})
+
+
+def dead_letter_topic(name: str) -> Topic:
+    return Topic(name, 3, {"retention.ms": 14 * _DAY_MS})
+
+
+def checkpoint_topic(name: str, partitions: int) -> Topic:
+    # A restore reads all that is not compacted yet, and Kafka never compacts the newest segment.
+    return Topic(name, partitions, {"cleanup.policy": "compact", "segment.bytes": 64 << 20})
+
+
+@contextmanager
+def asking_kafka(what: str) -> Iterator[None]:
+    """Turn the client's errors into ours. `what` completes "Kafka could not ..."."""
+    try:
+        yield
+    except KafkaException as error:
+        raise Unavailable(f"Kafka could not {what}: {error.args[0].str()}") from error
+
+
+def connect(cluster: Cluster) -> AdminClient:
+    """Return a client that has reached the cluster, or say within seconds why it cannot."""
+    errors: list[KafkaError] = []
+
+    def remember(error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            errors[:] = [error]
+
+    try:
+        admin = AdminClient(cluster.config(required={"error_cb": remember, "log_level": 0}))
+    except KafkaException as error:
+        raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
+    deadline = time.monotonic() + CONNECT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(KafkaException):
+            admin.list_topics(timeout=2)
+            return admin
+        admin.poll(0)
+        if errors and errors[0].code() == KafkaError._AUTHENTICATION:
+            break
+    cause = errors[0].str() if errors else "no answer"
+    raise Unavailable(
+        f"Cannot connect to Kafka at {cluster.bootstrap}: {cause}. Check the address and --kafka-config."
+    )
+
+
+def partition_count(admin: AdminClient, topic: str) -> int:
+    """0 if there is no such topic, or none that this user may see."""
+    found = _metadata(admin).topics.get(topic)
+    return len(found.partitions) if found else 0
+
+
+def ensure_topics(admin: AdminClient, *topics: Topic) -> None:
+    """Create those that are missing. Where that is refused, say what to create."""
+    metadata = _metadata(admin)
+    replicas = min(3, len(metadata.brokers))
+    refusals = []
+    for topic in (topic for topic in topics if topic.name not in metadata.topics):
+        config = {key: str(value) for key, value in topic.config.items()}
+        config["min.insync.replicas"] = str(max(1, replicas - 1))
+        request = NewTopic(topic.name, topic.partitions, replicas, config=config)
+        try:
+            admin.create_topics([request], request_timeout=REQUEST_SECONDS)[topic.name].result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                settings = "".join(f" --config {key}={value}" for key, value in config.items())
+                refusals.append(
+                    f"Cannot create the topic {topic.name!r}: {error.args[0].str()} Have it created with:\n"
+                    f"  kafka-topics.sh --bootstrap-server HOST:PORT --create --topic {topic.name} "
+                    f"--partitions {topic.partitions} --replication-factor {replicas}{settings}"
+                )
+                continue
+        _await_partitions(admin, topic.name, 1)
+    if refusals:
+        raise DriftgaugeError("\n".join(refusals))
+
+
+def ensure_partitions(admin: AdminClient, topic: str, count: int) -> None:
+    if partition_count(admin, topic) >= count:
+        return
+    try:
+        admin.create_partitions([NewPartitions(topic, count)], request_timeout=REQUEST_SECONDS)[
+            topic
+        ].result()
+    except KafkaException as error:
+        if error.args[0].code() != KafkaError.INVALID_PARTITIONS:  # Another worker was first.
+            raise Unavailable(
+                f"The topic {topic!r} needs {count} partitions, and cannot be grown: {error.args[0].str()} Run: "
+                f"kafka-topics.sh --bootstrap-server HOST:PORT --alter --topic {topic} --partitions {count}"
+            ) from error
+    _await_partitions(admin, topic, count)
+
+
+def _await_partitions(admin: AdminClient, topic: str, count: int) -> None:
+    """Brokers learn of a change a little after the controller has confirmed it."""
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while partition_count(admin, topic) < count:
+        if time.monotonic() > deadline:
+            raise Unavailable(f"The topic {topic!r} does not show up. Check that this user may describe it.")
+        time.sleep(0.1)
+
+
+def _metadata(admin: AdminClient) -> ClusterMetadata:
+    # Asking for one topic by name could make the broker create it, with the wrong settings.
+    with asking_kafka("list its topics"):
+        metadata: ClusterMetadata = admin.list_topics(timeout=REQUEST_SECONDS)
+        return metadata

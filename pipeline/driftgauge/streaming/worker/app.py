@@ -1,0 +1,98 @@
+"""The Faust app: a poll's messages pass through three agents, which build windows, score them and commit.
+
+confluent-kafka does the Kafka I/O, and the agents get whole batches through channels. Blocking steps run in
+one thread, so that the event loop stays free to answer scrapes. docs/architecture.md gives the reasons.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import faust
+from mode import CrashingSupervisor
+
+from driftgauge.streaming.reading import Delivery
+from driftgauge.streaming.worker.engine import Engine
+
+REFRESH_SECONDS = 2.0
+
+
+@dataclass
+class Turn:
+    """One poll on its way through the agents. The next waits for it, so no rebalance falls in between."""
+
+    deliveries: dict[int, Delivery]
+    done: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
+
+
+class _ChannelsOnly(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+    enable_kafka = False
+    enable_web = False
+
+
+class _App(faust.App):
+    BootStrategy = _ChannelsOnly
+
+
+async def run_worker(engine: Engine, stop: threading.Event) -> None:
+    """Work until `stop` is set, then commit and leave the group. An agent's exception ends the worker."""
+    loop = asyncio.get_running_loop()
+    thread = ThreadPoolExecutor(1, "driftgauge-worker")
+    # The broker's URL only selects a transport. It is never dialled.
+    app = _App(
+        "driftgauge", broker="confluent://", store="memory://", agent_supervisor=CrashingSupervisor, loop=loop
+    )
+    polled, windowed, scored = app.channel(), app.channel(), app.channel()
+
+    async def step(turn: Turn, work: Callable[[], None], onward: faust.ChannelT[Any] | None) -> None:
+        try:
+            await loop.run_in_executor(thread, work)
+        except Exception as error:
+            turn.done.set_exception(error)
+            return
+        if onward is not None:
+            await onward.put(turn)
+        else:
+            turn.done.set_result(None)
+
+    @app.agent(polled)
+    async def build_windows(turns: AsyncIterable[Turn]) -> None:
+        async for turn in turns:
+            await step(turn, partial(engine.build_windows, turn.deliveries), windowed)
+
+    @app.agent(windowed)
+    async def score_windows(turns: AsyncIterable[Turn]) -> None:
+        async for turn in turns:
+            await step(turn, engine.score_windows, scored if engine.commit_due else None)
+
+    @app.agent(scored)
+    async def emit_records(turns: AsyncIterable[Turn]) -> None:
+        async for turn in turns:
+            await step(turn, engine.commit, None)
+
+    threading.Thread(target=_keep_fresh, args=(engine, stop), name="driftgauge-store", daemon=True).start()
+    app.log.logger.setLevel(logging.WARNING)
+    await app.start()
+    app.flow_control.resume()
+    try:
+        while not stop.is_set():
+            turn = Turn(await loop.run_in_executor(thread, engine.poll))
+            if turn.deliveries or engine.commit_due:
+                await polled.put(turn)
+                await turn.done
+        await loop.run_in_executor(thread, engine.close)
+    finally:
+        stop.set()
+        await app.stop()
+        thread.shutdown()
+
+
+def _keep_fresh(engine: Engine, stop: threading.Event) -> None:
+    engine.catalog.refresh()
+    while not stop.wait(REFRESH_SECONDS):
+        engine.catalog.refresh()

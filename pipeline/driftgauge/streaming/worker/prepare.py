@@ -1,0 +1,59 @@
+"""What a worker does once, before it joins its group."""
+
+from contextlib import closing, suppress
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient, ConfigResource
+
+from driftgauge.errors import DriftgaugeError
+from driftgauge.streaming import topics
+from driftgauge.streaming.reading import READ_COMMITTED
+from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, partition_count
+from driftgauge.streaming.worker.settings import WorkerSettings
+
+
+def prepare(admin: AdminClient, settings: WorkerSettings) -> None:
+    names = [settings.topic, settings.drift_topic, settings.dead_letter_topic, settings.checkpoint_topic]
+    if len(set(names)) < len(names):
+        raise DriftgaugeError(f"Events, records, dead letters and checkpoints each need a topic: {names}.")
+    events = topics.events_topic(settings.topic)
+    partitions = partition_count(admin, settings.topic) or events.partitions
+    topics.ensure_topics(
+        admin,
+        events,
+        topics.drift_topic(settings.drift_topic),
+        topics.dead_letter_topic(settings.dead_letter_topic),
+        topics.checkpoint_topic(settings.checkpoint_topic, partitions),
+    )
+    topics.ensure_partitions(admin, settings.checkpoint_topic, partitions)
+    check_compacted(admin, settings.checkpoint_topic)
+    if settings.start == "latest":
+        _start_new_group_at_the_end(settings, partitions)
+
+
+def check_compacted(admin: AdminClient, topic: str) -> None:
+    resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
+    with suppress(KafkaException):  # Describing configs takes a permission that the worker can do without.
+        policy = (
+            admin.describe_configs([resource], request_timeout=2)[resource].result()["cleanup.policy"].value
+        )
+        if policy != "compact":
+            raise DriftgaugeError(
+                f"The topic {topic!r} has cleanup.policy={policy}, so Kafka would delete open windows. "
+                "Set it to compact."
+            )
+
+
+def _start_new_group_at_the_end(settings: WorkerSettings, partitions: int) -> None:
+    """Commit every partition's end at once. Partitions that are added later are then read whole."""
+    config = settings.cluster.config(required={**READ_COMMITTED, "group.id": settings.group})
+    with closing(Consumer(config)) as consumer, asking_kafka("start the group at the topic's end"):
+
+        def ends(topic: str) -> list[int]:
+            places = (TopicPartition(topic, number) for number in range(partitions))
+            return [consumer.get_watermark_offsets(place, REQUEST_SECONDS)[1] for place in places]
+
+        places = [TopicPartition(settings.topic, *place) for place in enumerate(ends(settings.topic))]
+        committed = consumer.committed(places, REQUEST_SECONDS)
+        if all(place.offset < 0 for place in committed) and not any(ends(settings.checkpoint_topic)):
+            consumer.commit(offsets=places, asynchronous=False)

@@ -1,0 +1,44 @@
+"""A partition's event time, which closes its time windows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftgauge.arrays import Ints
+from driftgauge.events import Events
+
+NEVER = -(2**62)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The latest time that two events in a row have reached, so that no single event can move it."""
+
+    time: int = NEVER
+    last_event: int = NEVER
+
+
+class Ticks:
+    """The clock after each event of a batch. Events dated after `horizon` leave it alone."""
+
+    def __init__(self, before: Clock, groups: Sequence[Events], horizon: int) -> None:
+        self.horizon = horizon
+        timed = [(events.offsets, events.times) for events in groups if events.times is not None]
+        offsets = np.concatenate([[-1], *(offsets for offsets, _ in timed)])
+        times = np.concatenate([[min(before.last_event, horizon)], *(times for _, times in timed)])
+        order = np.argsort(offsets, kind="stable")
+        order = order[times[order] <= horizon]
+        self._offsets, times = offsets[order], times[order]
+        self._times = np.maximum.accumulate(
+            np.concatenate([[before.time], np.minimum(times[:-1], times[1:])])
+        )
+        self.after = Clock(int(self._times[-1]), int(times[-1]))
+
+    def at(self, offsets: Ints) -> Ints:
+        times: Ints = self._times[np.searchsorted(self._offsets, offsets, side="right") - 1]
+        return times
+
+    def reached(self, time: int) -> int:
+        """The offset of the event that moved the clock to `time`, which it must have reached."""
+        return int(self._offsets[np.searchsorted(self._times, time)])

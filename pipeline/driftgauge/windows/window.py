@@ -1,0 +1,121 @@
+"""One open window. It holds events raw, then projected, then summarised, so its size is bounded."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from driftgauge.arrays import Ints, Mask
+from driftgauge.events import Events
+from driftgauge.limits import MAX_UNKNOWN_LABELS
+from driftgauge.method.gauge import Gauge, Rows, Summary
+from driftgauge.method.verdict import Span
+
+RAW_BYTES = 16 << 20
+"""Projecting many events at once is much cheaper than a few at a time, so up to this much stays raw."""
+ROWS_PER_SUMMARY = 3
+"""Rows are kept until they outweigh their summary this often. Each is then checkpointed about 4/3 times."""
+
+
+@dataclass(frozen=True)
+class RevisionId:
+    """Numbers start again in a store that is made anew. The checksum tells such revisions apart."""
+
+    number: int
+    checksum: str = ""
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: RevisionId
+    gauge: Gauge
+
+
+@dataclass(frozen=True)
+class WindowHead:
+    """All that a window knows apart from its embeddings. `unknown` counts labels outside the baseline."""
+
+    revision: RevisionId
+    span: Span
+    count: int = 0
+    unknown: dict[str, int] = field(default_factory=dict)
+
+
+class Window:
+    def __init__(
+        self, gauge: Gauge, head: WindowHead, summary: Summary | None = None, rows: tuple[Rows, ...] = ()
+    ) -> None:
+        self.gauge = gauge
+        self.head = head
+        self.summary = summary
+        self.rows = rows
+        self._raw: list[Events] = []
+        self._raw_bytes = 0
+        self.deadline = (head.span.end_time or 0) + gauge.size.grace_ms if gauge.size.ms else None
+        """The event time at which a time window closes."""
+
+    @classmethod
+    def opened(cls, revision: Revision, offset: int, time: int | None) -> Self:
+        """An empty window for the event at this offset and time."""
+        length = revision.gauge.size.ms
+        start = end = time
+        if length and time is not None:
+            start = time - time % length
+            end = start + length
+        return cls(revision.gauge, WindowHead(revision.id, Span(offset, offset, start, end)))
+
+    @property
+    def room(self) -> int:
+        """Events that a count window still takes."""
+        return self.gauge.size.events - self.head.count
+
+    def covers(self, times: Ints, clocks: Ints) -> Mask:
+        """Which events belong to this time window, and come before it closes."""
+        span = self.head.span
+        covered: Mask = (times >= span.start_time) & (times < span.end_time) & (clocks < self.deadline)
+        return covered
+
+    def add(self, events: Events) -> None:
+        head = self.head
+        start, end = head.span.start_time, head.span.end_time
+        if self.deadline is None and events.times is not None and start is not None and end is not None:
+            start, end = min(start, int(events.times.min())), max(end, int(events.times.max()))
+        span = Span(head.span.first_offset, int(events.offsets[-1]), start, end)
+        self.head = replace(head, span=span, count=head.count + len(events), unknown=self._unknown(events))
+        self._raw.append(events)
+        self._raw_bytes += events.embeddings.nbytes
+        if self._raw_bytes >= RAW_BYTES:
+            self.settle()
+
+    def settle(self) -> None:
+        """Bring all events into `rows` and `summary`, which is what a checkpoint stores."""
+        if not self._raw:
+            return
+        self._project()
+        limit = self._summary_bytes
+        if self.rows[-1].nbytes > limit or sum(rows.nbytes for rows in self.rows) > ROWS_PER_SUMMARY * limit:
+            self.summarise()
+
+    def summarise(self) -> Summary:
+        self._project()
+        if self.rows or self.summary is None:
+            self.summary, self.rows = self.gauge.summarise(Rows.join(self.rows), self.summary), ()
+        return self.summary
+
+    def _project(self) -> None:
+        if self._raw:
+            self.rows = (*self.rows, self.gauge.project(Events.join(self._raw)))
+            self._raw, self._raw_bytes = [], 0
+
+    def _unknown(self, events: Events) -> dict[str, int]:
+        baseline = self.gauge.baseline
+        counts = dict(self.head.unknown)
+        for label in events.labels[baseline.encode(events.labels) == len(baseline.labels)].tolist():
+            if label in counts or len(counts) < MAX_UNKNOWN_LABELS:
+                counts[label] = counts.get(label, 0) + 1
+        return counts
+
+    @cached_property
+    def _summary_bytes(self) -> int:
+        """About what a long window's summary weighs: a float64 scatter matrix per PCA."""
+        spaces = (self.gauge.baseline.batch, *self.gauge.baseline.spaces)
+        return sum(8 * len(space.variances) ** 2 for space in spaces if space)
