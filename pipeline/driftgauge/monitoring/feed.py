@@ -1,0 +1,159 @@
+"""Follows the drift topic from its start, and keeps a History of it."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+
+from driftgauge.errors import DriftgaugeError, Unavailable
+from driftgauge.formats.avro import codec
+from driftgauge.monitoring.heads import read_head
+from driftgauge.monitoring.history import History, Place
+from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, read_stretch, reader
+from driftgauge.streaming.settings import Cluster
+from driftgauge.windows.record import DriftRecord
+
+log = logging.getLogger(__name__)
+
+_CHECK_SECONDS = 2
+_ANSWER_SECONDS = 4
+
+State = Literal["connecting", "loading", "live", "no_topic", "disconnected"]
+
+
+@dataclass(frozen=True)
+class Status:
+    """`foreign` counts the messages that were not drift records."""
+
+    topic: str
+    bootstrap: str
+    state: State = "connecting"
+    problem: str = ""
+    records: int = 0
+    foreign: int = 0
+
+
+class Feed(threading.Thread):
+    """Joins no group and commits nothing, so any number of monitors see the whole topic.
+
+    Other threads hold `lock` while they read `history`.
+    """
+
+    def __init__(self, cluster: Cluster, topic: str) -> None:
+        super().__init__(name="drift-feed", daemon=True)
+        self.lock = threading.Lock()
+        self.history = History()
+        self.status = Status(topic, cluster.bootstrap)
+        self._cluster = cluster
+        self._topic = topic
+        self._stopping = threading.Event()
+        self._last_error = "no answer"
+        self._offsets: dict[int, int] = {}
+        self._loading: set[int] = set()
+        self._consumer = self._open()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join()
+
+    def run(self) -> None:
+        next_check = 0.0
+        try:
+            while not self._stopping.is_set():
+                if time.monotonic() > next_check:
+                    self._check_topic()
+                    next_check = time.monotonic() + _CHECK_SECONDS
+                self._take(self._consumer.consume(500, 0.1))
+        finally:
+            self._consumer.close()
+
+    def fetch(self, partition: int, offset: int) -> DriftRecord:
+        """Read one whole record again. Blocks."""
+        if self.status.state == "disconnected":
+            raise Unavailable(f"Kafka at {self._cluster.bootstrap} does not answer.")
+        with reader(self._cluster) as consumer:
+            for [message] in read_stretch(consumer, self._topic, partition, offset, offset + 1):
+                return codec("drift-record").decode(message.value() or b"", DriftRecord)
+        raise DriftgaugeError(f"The topic {self._topic} no longer has this record. Is it compacted?")
+
+    def _open(self) -> Consumer:
+        required = {
+            **READ_COMMITTED,
+            "auto.offset.reset": "earliest",
+            "allow.auto.create.topics": False,
+            "error_cb": self._note_error,
+            "log_level": 0,
+        }
+        try:
+            return Consumer(self._cluster.config({**FETCHING, "group.id": "driftgauge-reader"}, required))
+        except KafkaException as error:
+            raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
+
+    def _note_error(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._last_error = error.str()
+
+    def _check_topic(self) -> None:
+        """Take up new partitions. A silent topic and a dead broker look alike, until one asks."""
+        try:
+            topic = self._consumer.list_topics(self._topic, timeout=_ANSWER_SECONDS).topics[self._topic]
+        except KafkaException:
+            self._take(self._consumer.consume(500, 0))  # This calls _note_error.
+            self._set_state("disconnected", self._last_error)
+            return
+        if topic.error:
+            self._set_state("no_topic", topic.error.str())
+            return
+        if new := topic.partitions.keys() - self._offsets.keys():
+            self._consumer.incremental_assign([TopicPartition(self._topic, p, OFFSET_BEGINNING) for p in new])
+            self._offsets |= dict.fromkeys(new, -1)
+            self._loading |= new
+        self._set_state("loading" if self._loading else "live")
+
+    def _take(self, messages: list[Message]) -> None:
+        records = []
+        foreign = 0
+        for message in messages:
+            partition, offset = message.partition() or 0, message.offset() or 0
+            if error := message.error():
+                self._take_error(error, partition)
+            elif offset <= self._offsets[partition]:
+                self._start_afresh()
+                return
+            else:
+                self._offsets[partition] = offset
+                try:
+                    place = Place(partition, offset, message.timestamp()[1])
+                    records.append((read_head(message.value() or b""), place))
+                except DriftgaugeError:
+                    foreign += 1
+        with self.lock:
+            for record, place in records:
+                self.history.add(record, place)
+        status = self.status
+        self.status = replace(status, records=status.records + len(records), foreign=status.foreign + foreign)
+        if status.state == "loading" and not self._loading:
+            self._set_state("live")
+
+    def _take_error(self, error: KafkaError, partition: int) -> None:
+        if error.code() == KafkaError._PARTITION_EOF:
+            self._loading.discard(partition)
+        else:
+            self._note_error(error)
+
+    def _start_afresh(self) -> None:
+        """Offsets went back: the topic was made anew, and the places that we know are void."""
+        self._consumer.incremental_unassign(self._consumer.assignment())
+        self._offsets.clear()
+        self._loading.clear()
+        with self.lock:
+            self.history = History()
+        self.status = Status(self._topic, self._cluster.bootstrap)
+
+    def _set_state(self, state: State, problem: str = "") -> None:
+        if problem and state != self.status.state:
+            log.warning("Cannot read the topic %s at %s: %s", self._topic, self._cluster.bootstrap, problem)
+        self.status = replace(self.status, state=state, problem=problem)

@@ -1,0 +1,84 @@
+"""A model's present state, from its latest windows in every partition."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import pairwise
+
+from driftgauge.method.verdict import Cause
+from driftgauge.windows.record import DriftRecord
+
+RECENT = 60
+"""Windows in the overview's small chart."""
+MIN_STALE_MS = 120_000
+STALE_INTERVALS = 5
+"""A model is stale after this many of its usual intervals between windows, but not before MIN_STALE_MS."""
+_NAMED_LABELS = 3
+_STATES = ("alert", "drift", "healthy", "too_few_events")
+
+
+@dataclass(frozen=True)
+class _Latest:
+    state: str
+    cause: Cause | None
+    labels: list[str]
+    onset_time: int | None
+    onset_offset: int | None
+
+
+class _Pace:
+    """When the recent records were written."""
+
+    def __init__(self) -> None:
+        self.times: deque[int] = deque(maxlen=RECENT)
+
+    def usual_interval(self) -> int:
+        # Records come in bursts, one per transaction, so the median interval can be 0.
+        intervals = sorted(later - earlier for earlier, later in pairwise(self.times))
+        return intervals[len(intervals) * 9 // 10] if intervals else 0
+
+    def stale(self, now: int | None) -> bool:
+        silence = now - self.times[-1] if now and self.times else 0
+        return silence > MIN_STALE_MS and silence > STALE_INTERVALS * self.usual_interval()
+
+
+class Standing:
+    """The worst partition speaks for the model. One that the model has left no longer does."""
+
+    def __init__(self) -> None:
+        self._latest: dict[tuple[str, int], _Latest] = {}
+        self._paces: dict[tuple[str, int], _Pace] = {}
+        self._pace = _Pace()
+        self._recent: deque[tuple[float | None, bool]] = deque(maxlen=RECENT)
+
+    def add(self, record: DriftRecord, written: int | None) -> None:
+        partition = record.topic, record.partition
+        labels = [label.label for label in record.labels[:_NAMED_LABELS] if label.drift]
+        self._latest[partition] = _Latest(
+            _state(record), record.cause, labels, record.onset_time, record.onset_offset
+        )
+        if partition not in self._paces:
+            self._paces[partition] = _Pace()
+        if written is not None:
+            self._paces[partition].times.append(written)
+            self._pace.times.append(written)
+        ratio = record.fdd / record.threshold if record.fdd is not None and record.threshold else None
+        self._recent.append((ratio and round(ratio, 3), record.drift))
+
+    def export(self, now: int | None) -> dict[str, object]:
+        written = max(self._pace.times, default=None)
+        current = (latest for key, latest in self._latest.items() if not self._paces[key].stale(written))
+        return {
+            **vars(min(current, key=lambda latest: _STATES.index(latest.state))),
+            "stale": self._pace.stale(now),
+            "written": written,
+            "interval": self._pace.usual_interval(),
+            "recent": list(self._recent),
+        }
+
+
+def _state(record: DriftRecord) -> str:
+    if record.alert:
+        return "alert"
+    if record.drift:
+        return "drift"
+    return "healthy" if record.status == "scored" else "too_few_events"
