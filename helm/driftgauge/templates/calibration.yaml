@@ -39,7 +39,8 @@ spec: {{- $spec | nindent 2 }}
 {{- end }}
 
 {{- if $model.schedule }}
-{{- $args := ternary $calibrate (append $calibrate "--no-activate") $model.activate }}
+{{- /* The active baseline, not the newest, or a scheduled run would undo a rollback. */}}
+{{- $args := concat $calibrate (list "--revision=active" (ternary "--activate" "--no-activate" $model.activate)) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
