@@ -53,19 +53,12 @@ class Registry:
         if self._is_garbage(schema_id):
             return None
         with self._asking(f"give schema {schema_id}"):
-            try:
-                if isinstance(schema_id, UUID):
-                    schema = self._client.get_schema_by_guid(str(schema_id))
-                else:
-                    schema = self._client.get_schema(schema_id)
-            except SchemaRegistryError as error:
-                # Any other 404 comes from a proxy or a wrong URL, and says nothing about the id.
-                if error.error_code != _SCHEMA_NOT_FOUND:
-                    raise
+            if (schema := self._fetch(schema_id)) is None:
                 self._misses.append(time.monotonic())
                 _remember(self._missed, schema_id, time.monotonic())
                 return None
             if not schema.schema_str:
+                self._client.clear_caches()  # It keeps even an answer without a schema.
                 raise ValueError
             found = SchemaText(
                 schema.schema_str, schema.schema_type or "AVRO", self._references(schema, set())
@@ -88,6 +81,20 @@ class Registry:
         if not guid and found.schema_id is not None:
             return found.schema_id
         raise DriftgaugeError(f"The registry at {self.url} gives no GUIDs. Put the schema id in the prefix.")
+
+    def _fetch(self, schema_id: SchemaId) -> Schema | None:
+        try:
+            if isinstance(schema_id, UUID):
+                return self._client.get_schema_by_guid(str(schema_id))
+            return self._client.get_schema(schema_id)
+        except SchemaRegistryError as error:
+            if error.error_code == _SCHEMA_NOT_FOUND:
+                return None
+            # Any other 404 comes from a wrong URL, or from a registry that is older than GUIDs.
+            if error.http_status_code != 404 or not isinstance(schema_id, UUID):
+                raise
+        self._fetch(0)  # Raises if it was the URL.
+        return None
 
     def _is_garbage(self, schema_id: SchemaId) -> bool:
         """An unknown id may be registered at any time, so only a storm of them saves us from asking."""

@@ -1,11 +1,13 @@
 """A read position in each of many messages, moved for all of them at once."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from driftgauge.arrays import Ints, Mask
+
+Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 _LONGEST_VARINT = 10
 
@@ -17,34 +19,33 @@ class Cursor:
     nothing. No read leaves the buffer.
     """
 
-    def __init__(self, messages: Sequence[bytes], skip: int) -> None:
+    def __init__(self, messages: Sequence[bytes], sizes: Ints) -> None:
         self._data = b"".join([*messages, bytes(_LONGEST_VARINT)])
         self._bytes = np.frombuffer(self._data, np.uint8)
-        sizes = np.fromiter(map(len, messages), np.int64, len(messages))
-        self._end = np.cumsum(sizes)
-        self._at = self._end - sizes + skip
-        self.doubted = np.zeros(len(messages), bool)
+        self._end: Ints = np.cumsum(sizes)
+        self._at: Ints = self._end - sizes
+        self.doubted: Mask = np.zeros(len(messages), bool)
 
-    def keep(self, rows: Ints, sound: Mask) -> Ints:
-        """Doubt the rows that are not sound, and give the others."""
-        self.doubted[rows[~sound]] = True
-        return rows[sound]
+    def keep(self, rows: Ints, sound: Mask) -> None:
+        """Doubt the rows that are not sound."""
+        if not sound.all():
+            self.doubted[rows[~sound]] = True
 
-    def doubt_unfinished(self) -> None:
-        self.doubted |= self._at != self._end
+    def left(self, rows: Ints) -> Ints:
+        return self._end[rows] - self._at[rows]
 
     def advance(self, rows: Ints, sizes: Ints | int) -> tuple[Ints, Ints]:
-        """Pass over `sizes` bytes, and give where they start and stop."""
+        """Pass over `sizes` bytes. Gives where they start, and their number: 0 where they do not fit."""
         starts = self._at[rows]
-        unfit = (sizes > self._end[rows] - starts) | (sizes < 0)
-        if unfit.any():
-            self.doubted[rows[unfit]] = True
-            sizes = np.where(unfit, 0, sizes)
-        self._at[rows] = stops = starts + sizes
-        return starts, stops
+        fit = (sizes <= self._end[rows] - starts) & (sizes >= 0)
+        self.keep(rows, fit)
+        taken = fit * sizes
+        self._at[rows] = starts + taken
+        return starts, taken
 
-    def peek(self, rows: Ints) -> Ints:
-        return self._bytes[self._at[rows]].astype(np.int64)
+    def peek(self, rows: Ints, size: int) -> Column:
+        """The next few bytes as opaque items. Past the end of a message they mean nothing."""
+        return self._gather(self._at[rows], size)
 
     def longs(self, rows: Ints) -> Ints:
         """Avro's zigzag varints."""
@@ -52,34 +53,37 @@ class Cursor:
         byte = self._bytes[at]
         value = (byte & 0x7F).astype(np.uint64)
         sizes = np.ones(len(rows), np.int64)
-        more = byte > 0x7F
         for index in range(1, _LONGEST_VARINT):
-            if not more.any():
+            if not (more := byte > 0x7F).any():
                 break
             sizes += more
             byte = self._bytes[at + index] * more
             value |= (byte & 0x7F).astype(np.uint64) << np.uint64(7 * index)
-            more = byte > 0x7F
         else:
-            self.doubted[rows[byte > 1]] = True  # Over 64 bits.
+            self.keep(rows, byte <= 1)  # Anything more is past 64 bits.
         self.advance(rows, sizes)
         return (value >> np.uint64(1)).view(np.int64) ^ -(value & np.uint64(1)).view(np.int64)
 
-    def strings(self, rows: Ints, sizes: Ints | int) -> list[bytes]:
-        starts, stops = self.advance(rows, sizes)
-        data = self._data
-        return [data[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+    def strings(self, rows: Ints, sizes: Ints | int) -> Column:
+        """`bytes` objects."""
+        starts, taken = self.advance(rows, sizes)
+        strings = np.empty(len(rows), object)
+        for size, which in split(taken):
+            strings[which] = self._gather(starts[which], size) if size else b""
+        return strings
 
-    def runs(self, rows: Ints, item: np.dtype[Any], count: int) -> tuple[Ints, np.ndarray[Any, Any]]:
+    def runs(self, rows: Ints, item: np.dtype[Any], count: int) -> tuple[Ints, Column]:
         """The rows that hold `count` items, and those items as a (rows, count) copy."""
         size = item.itemsize * count
-        starts, stops = self.advance(rows, size)
-        fit = stops > starts
-        if not fit.any():
+        starts, taken = self.advance(rows, size)
+        if not (fit := taken > 0).any():
             return rows[:0], np.empty((0, count), item)
-        # One opaque item starts at every byte, so that indexing is one memcpy per row.
-        windows = np.ndarray(len(self._data) - size + 1, f"V{size}", self._data, strides=(1,))
-        return rows[fit], windows[starts[fit]].view(item).reshape(-1, count)
+        return rows[fit], self._gather(starts[fit], size).view(item).reshape(-1, count)
+
+    def _gather(self, starts: Ints, size: int) -> Column:
+        # One opaque item starts at every byte of the buffer, so that indexing is one memcpy per row.
+        windows: Column = np.ndarray(len(self._data) - size + 1, f"V{size}", self._data, strides=(1,))
+        return windows[starts]
 
 
 def split(keys: Ints) -> list[tuple[int, Ints | slice]]:
@@ -89,9 +93,10 @@ def split(keys: Ints) -> list[tuple[int, Ints | slice]]:
     if (keys == keys[0]).all():
         return [(int(keys[0]), slice(None))]
     order = np.argsort(keys, kind="stable")
-    distinct, firsts = np.unique(keys[order], return_index=True)
-    stops = [*firsts[1:].tolist(), len(keys)]
-    return [
-        (key, order[first:stop])
-        for key, first, stop in zip(distinct.tolist(), firsts.tolist(), stops, strict=True)
-    ]
+    return [(key, order[stretch]) for key, stretch in stretches(keys[order])]
+
+
+def stretches(keys: Ints) -> list[tuple[int, slice]]:
+    """Each stretch of equal keys. There must be at least one key."""
+    firsts = [0, *(np.flatnonzero(keys[1:] != keys[:-1]) + 1).tolist()]
+    return list(zip(keys[firsts].tolist(), map(slice, firsts, [*firsts[1:], len(keys)]), strict=True))

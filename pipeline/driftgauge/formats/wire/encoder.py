@@ -39,7 +39,7 @@ def _label_and_count(label: object, dimension: int) -> bytes:
 
 @lru_cache(maxsize=16, typed=True)
 def _time(time: int) -> bytes:
-    return _long(values.milliseconds(time, 10**6))
+    return _long(values.milliseconds(time, values.MILLISECOND))
 
 
 def _string(text: str) -> bytes:

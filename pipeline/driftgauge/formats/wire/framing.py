@@ -1,15 +1,19 @@
 """How a message says which schema wrote it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 from uuid import UUID
 
+import numpy as np
+
+from driftgauge.arrays import Ints
+from driftgauge.formats.wire.cursor import Cursor, split
 from driftgauge.formats.wire.values import Refusal
 
 SchemaId: TypeAlias = int | UUID
 
 SCHEMA_HEADER = "__value_schema_id"
-SINGLE_OBJECT_BYTES = 10
 PREFIX_BYTES = 5
 
 
@@ -19,12 +23,29 @@ class Envelope(NamedTuple):
     headers: Sequence[tuple[str, bytes | str | None]] | None
     time: int
 
-    def schema_tag(self) -> bytes | None:
-        """The last value of the registry's header."""
-        for name, value in reversed(self.headers or ()):
-            if name == SCHEMA_HEADER and isinstance(value, bytes):
-                return value
-        return None
+
+class Frame(NamedTuple):
+    """Messages with one framing. `tag` names a registry's schema, and `skip` bytes precede the datum."""
+
+    rows: Ints
+    tag: bytes | None
+    skip: int
+
+
+def registry_frames(cursor: Cursor, rows: Ints, envelope: Callable[[int], Envelope]) -> Iterator[Frame]:
+    """Sort messages by their registry's tag. The header wins, since a bare datum starts with any byte."""
+    tagged: dict[bytes, list[int]] = defaultdict(list)
+    for row in rows.tolist():
+        if (headers := envelope(row).headers) and isinstance(tag := dict(headers).get(SCHEMA_HEADER), bytes):
+            tagged[tag].append(row)
+    for tag, own in tagged.items():
+        yield Frame(np.array(own), tag, 0)
+    if tagged:
+        rows = np.setdiff1d(rows, np.concatenate(list(tagged.values())), assume_unique=True)
+    prefixes = cursor.peek(rows, PREFIX_BYTES).view([("magic", "u1"), ("id", ">u4")])
+    prefixed = (prefixes["magic"] == 0) & (cursor.left(rows) >= PREFIX_BYTES)
+    for number, which in split(np.where(prefixed, prefixes["id"].astype(np.int64), -1)):
+        yield Frame(rows[which], tag_of(number), PREFIX_BYTES) if number >= 0 else Frame(rows[which], None, 0)
 
 
 def tag_of(schema_id: SchemaId) -> bytes:
@@ -33,8 +54,9 @@ def tag_of(schema_id: SchemaId) -> bytes:
 
 
 def schema_id_of(tag: bytes) -> SchemaId:
-    if len(tag) == PREFIX_BYTES and tag[0] == 0:
-        return int.from_bytes(tag[1:], signed=True)
-    if len(tag) >= 17 and tag[0] == 1:  # Protobuf puts more after the GUID.
+    # Protobuf puts more bytes after either.
+    if len(tag) >= PREFIX_BYTES and tag[0] == 0:
+        return int.from_bytes(tag[1:PREFIX_BYTES], signed=True)
+    if len(tag) >= 17 and tag[0] == 1:
         return UUID(bytes=tag[1:17])
-    raise Refusal("the message holds neither a whole schema id nor a GUID")
+    raise Refusal(f"the header {SCHEMA_HEADER} holds neither a schema id nor a GUID")

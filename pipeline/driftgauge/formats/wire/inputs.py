@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from driftgauge.arrays import Float32
-from driftgauge.formats.wire.values import Refusal, milliseconds
+from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds
 
 _PLAIN = (str, int, type(None))
 
@@ -35,9 +35,13 @@ def as_matrix(value: Any) -> Float32:
 def as_scalar(value: Any) -> object:
     if type(value) in _PLAIN:
         return value
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    while isinstance(value, list) and len(value) == 1:  # A model's output for a batch of one.
+        [value] = value
     if isinstance(value, list | tuple | dict | set):
-        raise Refusal(f"a label or an id must be a single value, not a {type(value).__name__}")
-    return value.item() if hasattr(value, "item") else value
+        raise Refusal("a label, an id or a time must be a single value: of scores, take the argmax")
+    return value
 
 
 def as_column(name: str, column: Any, size: int) -> list[object]:
@@ -52,5 +56,5 @@ def as_column(name: str, column: Any, size: int) -> list[object]:
 
 def as_time(value: Any) -> int:
     if isinstance(value, np.datetime64):
-        return milliseconds(int(value.astype("datetime64[ms]").astype(np.int64)), 10**6)
+        return milliseconds(int(value.astype("datetime64[ms]").astype(np.int64)), MILLISECOND)
     return milliseconds(as_scalar(value), None)

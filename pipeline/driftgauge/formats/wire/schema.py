@@ -4,7 +4,7 @@ import io
 import json
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import fastavro
@@ -37,7 +37,7 @@ class Node:
     names: tuple[str, ...] = ()
     """A record's field names, or an enum's symbols."""
     size: int = 0
-    time_unit: int | None = field(default=None)
+    time_unit: int | None = None
 
     @property
     def is_empty(self) -> bool:

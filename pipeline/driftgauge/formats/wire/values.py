@@ -3,19 +3,20 @@
 from array import array
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from driftgauge.arrays import Float32
+from driftgauge.arrays import Float32, Ints
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Reason, label_text
-from driftgauge.limits import MAX_DIMENSION, MAX_NAME_LENGTH
+from driftgauge.limits import MAX_DIMENSION, MAX_ID_LENGTH, MAX_NAME_LENGTH
 
-MAX_ID_LENGTH = 2_048
 LAST_TIME = 253_402_300_799_999
 """The last millisecond of the year 9999."""
 
 NANOSECONDS = {"seconds": 10**9, "millis": 10**6, "micros": 10**3, "nanos": 1}
+MILLISECOND = NANOSECONDS["millis"]
 _YEAR_5138 = 10**20
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -38,10 +39,10 @@ def model_text(value: object) -> str:
 
 @lru_cache(maxsize=2**14, typed=True)
 def checked_label(value: object) -> str | None:
-    return None if label_is_missing(value) else label_text(_text("label", value, MAX_NAME_LENGTH))
+    return None if is_missing(value) else label_text(_text("label", value, MAX_NAME_LENGTH))
 
 
-def label_is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     return value is None or value != value
 
 
@@ -49,10 +50,10 @@ def id_text(value: object) -> str | None:
     """An id that is not text, such as a UUID's 16 bytes, is shown in hexadecimal."""
     if isinstance(value, bytes):
         try:
-            value = value.decode()
+            return id_text(value.decode())
         except UnicodeDecodeError:
-            value = value.hex()
-    return None if value is None else _text("id", value, MAX_ID_LENGTH)
+            return id_text(value.hex())
+    return None if is_missing(value) else _text("id", value, MAX_ID_LENGTH)
 
 
 def _text(role: str, value: object, limit: int) -> str:
@@ -76,13 +77,25 @@ def milliseconds(value: object, unit: int | None) -> int:
     if isinstance(value, bytes | str):
         value = _parse_time(_text("time", value, MAX_NAME_LENGTH))
     if isinstance(value, datetime):
-        value, unit = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1), 10**6
+        value, unit = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1), 1_000
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise Refusal(f"the time is a {type(value).__name__}, not a number or ISO 8601 text")
-    time = value * (unit or time_unit(value)) // 10**6
+    time = value * (unit or time_unit(value)) // MILLISECOND
     if not 0 <= time <= LAST_TIME:
         raise Refusal("the time lies outside the years 1970 to 9999", "limit")
     return int(time)
+
+
+def whole_milliseconds(column: np.ndarray[Any, Any], unit: int | None) -> Ints | None:
+    """`milliseconds` of a column, if it holds valid whole numbers of one unit."""
+    if column.dtype != np.int64 or not len(column):
+        return None
+    least, most = int(column.min()), int(column.max())
+    shared = unit or time_unit(most)
+    if least < 0 or most * shared // MILLISECOND > LAST_TIME or shared != (unit or time_unit(least)):
+        return None
+    times: Ints = column * max(1, shared // MILLISECOND) // max(1, MILLISECOND // shared)
+    return times
 
 
 def _parse_time(text: str) -> int | float | datetime:

@@ -5,52 +5,101 @@ branch, and a run of floats is copied without being parsed. The walk never expla
 every message that it cannot vouch for to fastavro's general reader.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from driftgauge.arrays import Float32, Ints, Mask
-from driftgauge.formats.wire.cursor import Cursor, split
+from driftgauge.formats.wire.cursor import Column, Cursor, split
 from driftgauge.formats.wire.fields import Role, Wanted
 from driftgauge.formats.wire.schema import Node, WriterSchema
+from driftgauge.formats.wire.table import Table
 from driftgauge.limits import MAX_DIMENSION
 
-_FIXED_WIDTH = {"float": np.dtype("<f4"), "double": np.dtype("<f8"), "boolean": np.dtype("?")}
+_FIXED_WIDTH: dict[str, np.dtype[Any]] = {
+    "float": np.dtype("<f4"),
+    "double": np.dtype("<f8"),
+    "boolean": np.dtype("?"),
+}
 _TURNS_PER_MESSAGE = 8
 """The general reader takes about as long over one message as a loop here takes over this many turns."""
 
 
-class Walk:
-    """The results are pieces, each with the rows that it belongs to. Those of `doubted` rows mean nothing."""
+def walk(schema: WriterSchema, cursor: Cursor, rows: Ints, table: Table) -> Ints:
+    """Put the messages that the walk vouches for into the table, and give the others."""
+    found = _Walk(cursor)
+    found.read(schema.root, rows, schema.fields.wanted)
+    embeddings = np.zeros(len(cursor.doubted), np.int64)
+    for own, _ in found.vectors:
+        embeddings[own] += 1
+    cursor.keep(rows, (embeddings[rows] == 1) & (cursor.left(rows) == 0))
 
-    def __init__(self, schema: WriterSchema, messages: Sequence[bytes], skip: int) -> None:
-        self.values: list[tuple[Role, Ints, np.ndarray[Any, Any]]] = []
+    def sound(own: Ints, column: Column) -> tuple[Ints, Column]:
+        doubted = cursor.doubted[own]
+        return (own[~doubted], column[~doubted]) if doubted.any() else (own, column)
+
+    for role, own, column in found.values:
+        table.put_column(role, *sound(own, column), schema.time_unit)
+    for own, matrix in found.vectors:
+        table.put_vectors(*sound(own, matrix))
+    return rows[cursor.doubted[rows]]
+
+
+class _Block(NamedTuple):
+    """A stretch of some embeddings. `firsts` says at which dimension it starts in each."""
+
+    rows: Ints
+    firsts: Ints
+    floats: Float32
+
+
+def _join(blocks: list[_Block], dimensions: Ints) -> Iterator[tuple[Ints, Float32]]:
+    """Whole embeddings, as (rows, matrix). One that came in one block is not copied again."""
+    parts = []
+    sizes = np.zeros_like(dimensions)
+    for block in blocks:
+        if (dimensions[block.rows] == block.floats.shape[1]).all():
+            yield block.rows, block.floats
+        else:
+            parts.append(block)
+            sizes[block.rows] = dimensions[block.rows]
+    if not parts:
+        return
+    starts = np.cumsum(sizes) - sizes
+    flat = np.empty(sizes.sum(), np.float32)
+    for rows, firsts, floats in parts:
+        sliding_window_view(flat, floats.shape[1], writeable=True)[starts[rows] + firsts] = floats
+    rows = np.flatnonzero(sizes)
+    for dimension, which in split(sizes[rows]):
+        yield rows[which], sliding_window_view(flat, dimension)[starts[rows[which]]]
+
+
+class _Walk:
+    """Collects values and vectors in pieces, each with the rows that it belongs to."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self.values: list[tuple[Role, Ints, Column]] = []
         self.vectors: list[tuple[Ints, Float32]] = []
-        self._cursor = cursor = Cursor(messages, skip)
-        self._turns = np.zeros(len(messages), np.int64)
-        self._read(schema.root, np.arange(len(messages)), schema.fields.wanted)
-        cursor.doubt_unfinished()
-        embeddings = np.zeros(len(messages), np.int64)
-        for rows, _ in self.vectors:
-            embeddings[rows] += 1
-        self.doubted: Mask = cursor.doubted | (embeddings != 1)
+        self._cursor = cursor
+        self._turns = np.zeros(len(cursor.doubted), np.int64)
 
-    def _read(self, node: Node, rows: Ints, wanted: "Wanted | None") -> None:
+    def read(self, node: Node, rows: Ints, wanted: "Wanted | None") -> None:
         cursor = self._cursor
         if not len(rows):
             return
         if node.kind == "union":
             for branch, which in split(self._choice(rows, len(node.children))):
                 if branch >= 0:
-                    self._read(node.children[branch], rows[which], wanted)
+                    self.read(node.children[branch], rows[which], wanted)
         elif wanted == "embedding" and node.kind == "array":
             self._embedding(node.children[0], rows)
         elif wanted == "embedding" or (isinstance(wanted, str) and node.kind in ("record", "array", "map")):
             cursor.doubted[rows] = True
         elif node.kind == "record":
             for name, child in zip(node.names, node.children, strict=True):
-                self._read(child, rows, wanted.get(name) if isinstance(wanted, dict) else None)
+                self.read(child, rows, wanted.get(name) if isinstance(wanted, dict) else None)
         elif node.kind == "map":
             self._map(node.children[0], rows, wanted if isinstance(wanted, dict) else {})
         elif node.kind == "array":
@@ -62,7 +111,7 @@ class Walk:
         elif node.kind != "null":
             self._scalars(node, rows)
 
-    def _scalars(self, node: Node, rows: Ints) -> tuple[Ints, np.ndarray[Any, Any]]:
+    def _scalars(self, node: Node, rows: Ints) -> tuple[Ints, Column]:
         cursor = self._cursor
         if node.kind in ("int", "long"):
             return rows, cursor.longs(rows)
@@ -74,7 +123,7 @@ class Walk:
         if node.kind == "null":
             return rows, np.full(len(rows), None)
         sizes = node.size if node.kind == "fixed" else cursor.longs(rows)
-        return rows, np.fromiter(cursor.strings(rows, sizes), object, len(rows))
+        return rows, cursor.strings(rows, sizes)
 
     def _choice(self, rows: Ints, choices: int) -> Ints:
         """An index below `choices`, or else -1."""
@@ -88,7 +137,7 @@ class Walk:
         if (sized := counts < 0).any():
             self._cursor.longs(rows[sized])  # The block's size in bytes, which the items show anyway.
         # No message holds this many items, and the clip keeps sizes in bytes from overflowing.
-        return np.abs(counts.clip(-(2**32), 2**32))
+        return np.abs(counts.clip(-(2**32), 2**32), out=counts)
 
     def _turn(self, rows: Ints) -> Mask:
         """Which rows go round a loop again. A few long messages must not keep it turning."""
@@ -109,7 +158,7 @@ class Walk:
     def _pass_array(self, items: Node, rows: Ints) -> None:
         if items.kind not in _FIXED_WIDTH:
             for going in self._items(rows):
-                self._read(items, going, None)
+                self.read(items, going, None)
             return
         while len(rows):
             counts = self._block_counts(rows)
@@ -122,37 +171,37 @@ class Walk:
         choices = [*wanted.values(), None]
         seen = np.zeros((len(self._turns), len(wanted)), bool)
         for going in self._items(rows):
+            if not wanted:
+                cursor.advance(going, cursor.longs(going))
+                self.read(values, going, None)
+                continue
             keys = cursor.strings(going, cursor.longs(going))
             for index, which in split(np.array([names.get(key, -1) for key in keys], np.int64)):
                 if index >= 0:  # A repeated key replaces all of the earlier value.
                     cursor.keep(going[which], ~seen[going[which], index])
                     seen[going[which], index] = True
-                self._read(values, going[which], choices[index])
+                self.read(values, going[which], choices[index])
 
     def _embedding(self, items: Node, rows: Ints) -> None:
-        """Messages stay together for as long as their blocks have the same lengths."""
-        pending: list[tuple[Ints, list[Float32], int]] = [(rows, [], 0)]
-        while pending:
-            rows, blocks, dimension = pending.pop()
+        dimensions = np.zeros(len(self._turns), np.int64)
+        blocks = []
+        while len(rows):
             counts = self._block_counts(rows)
-            counts[~self._turn(rows) | (counts + dimension > MAX_DIMENSION)] = -1
-            for count, which in split(counts):
-                if count == 0 and blocks:
-                    whole = blocks[0][which] if len(blocks) == 1 else np.hstack([b[which] for b in blocks])
-                    self.vectors.append((rows[which], whole))
-                elif count <= 0:
-                    self._cursor.doubted[rows[which]] = True
-                else:
-                    for going, block in self._floats(items, rows[which], count):
-                        kept = slice(None) if len(going) == len(rows) else np.searchsorted(rows, going)
-                        pending.append((going, [*(b[kept] for b in blocks), block], dimension + count))
+            self._cursor.keep(rows, dimensions[rows] + counts <= MAX_DIMENSION)
+            going = (counts > 0) & self._turn(rows)
+            rows = rows[going]
+            for count, which in split(counts[going]):
+                for own, floats in self._floats(items, rows[which], count):
+                    blocks.append(_Block(own, dimensions[own], floats))
+                    dimensions[own] += count
+        self.vectors += _join(blocks, dimensions)
 
     def _floats(self, items: Node, rows: Ints, count: int) -> Iterator[tuple[Ints, Float32]]:
         """One block. Where items are a union, all of a block must take the branch of its first."""
         cursor = self._cursor
         branches: dict[int, Node] = {2 * index: node for index, node in enumerate(items.children[:64])}
         is_union = items.kind == "union"
-        for tag, which in split(cursor.peek(rows)) if is_union else [(0, slice(None))]:
+        for tag, which in split(cursor.peek(rows, 1).view(np.uint8)) if is_union else [(0, slice(None))]:
             node = branches.get(tag, items) if is_union else items
             if node.kind not in ("float", "double"):
                 cursor.doubted[rows[which]] = True
