@@ -5,8 +5,6 @@ MAX_DIMENSION = 16_384
 MAX_NAME_LENGTH = 200
 """Characters in a model's name or a label."""
 MAX_ID_LENGTH = 2_048
-MAX_ID_LENGTH = 2_048
-"""Characters in an event's id."""
 MAX_NORM = 1e15
 """Length of an embedding. Its square, and sums of such squares, must stay finite in float32."""
 MAX_LABELS = 10_000
