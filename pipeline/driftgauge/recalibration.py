@@ -23,6 +23,8 @@ def objection(store: Store, model: str, history: Source) -> str | None:
         windows += record.status == "scored"
         drifts += record.drift
         alerts += record.alert
+    if not windows:
+        return f"the history fills no window of active revision {number}, which so cannot vouch for it"
     rate = min(1.0, 2 * active.gauge.calibration.settings.alpha)  # Thresholds come from a finite sample.
     if alerts or (drifts and bdtrc(drifts - 1, windows, rate) < CHANCE):
         return (

@@ -10,6 +10,7 @@ from driftgauge.cli.source import reading, source
 from driftgauge.errors import DriftgaugeError
 
 if TYPE_CHECKING:
+    from driftgauge.formats.store import Store
     from driftgauge.method.settings import CalibrationSettings
     from driftgauge.sources import Source
 
@@ -60,11 +61,7 @@ settings = bundle(
 @options.store
 @option("--window", default=str(defaults.WINDOW), help="Events per window, or a length of time such as 1m.")
 @option("--grace", default=defaults.GRACE, help="How long a time window waits for late events.")
-@option(
-    "--revision",
-    type=click.IntRange(min=1),
-    help="Calibrate this revision's baseline.  [default: the newest]",
-)
+@option("--revision", default="newest", help="Whose baseline to calibrate: newest, active or a number.")
 @option("--activate/--no-activate", default=True, help="Put the new revision into service.")
 @option(
     "--accept-drift", is_flag=True, help="Activate even if the active revision sees drift in this history."
@@ -78,7 +75,7 @@ def calibrate(
     store: str,
     window: str,
     grace: str,
-    revision: int | None,
+    revision: str,
     activate: bool,
     accept_drift: bool,
 ) -> None:
@@ -93,7 +90,7 @@ def calibrate(
 
     size = WindowSize.parse(window, grace)
     baselines = Store(store)
-    baseline = baselines.baseline(model, revision)
+    baseline = baselines.baseline(model, _number(baselines, model, revision))
     with reading(source, "Calibrating"):
         history = source.events(model, baseline.dimension)
         gauge = calibrate_events(baseline, history, size, settings, source.on_progress or (lambda *_: None))
@@ -117,3 +114,15 @@ def calibrate(
         )
     baselines.activate(model, saved)
     click.echo(f"Revision {saved} is active.")
+
+
+def _number(store: "Store", model: str, revision: str) -> int | None:
+    if revision == "newest":
+        return None
+    if revision.isdecimal() and int(revision):
+        return int(revision)
+    if revision != "active":
+        raise click.BadParameter("give newest, active or a number.", param_hint="--revision")
+    if active := store.active(model):
+        return active
+    raise DriftgaugeError(f"Model {model!r} has no active revision. Calibrate its newest one by hand first.")

@@ -55,12 +55,16 @@ def score(
         raise click.UsageError(
             "--follow needs --detector. For driftgauge's own verdict, run `driftgauge worker`."
         )
-    records = source.score(model, Store(store).revision(model, revision))
+    chosen = Store(store).revision(model, revision)
+    records = source.score(model, chosen)
     records = _json_lines(records) if as_json else printed(records)
     if report:
+        from driftgauge.explaining.sample import explain_windows
         from driftgauge.monitoring.report import write_report
 
-        write_report(records, report)
+        write_report(
+            records, report, lambda windows: explain_windows(windows, source.read(model), chosen.gauge)
+        )
     else:
         deque(records, maxlen=0)
     if text := source.skipped_remark():

@@ -61,12 +61,12 @@ def poll(consumer: Consumer, seconds: float = 0.05) -> list[Message]:
 def by_partition(messages: list[Message]) -> dict[int, Delivery]:
     """Errors that concern no partition come under -1."""
     deliveries: dict[int, Delivery] = defaultdict(Delivery)
-    # A fetch brings long runs of one partition, so the work per message stays in C.
+    # A fetch brings long runs of one partition, which are cheaper to handle whole.
     for partition, of_partition in groupby(messages, Message.partition):
         delivery = deliveries[-1 if partition is None else partition]
-        for error, group in groupby(of_partition, Message.error):
+        for _, group in groupby(of_partition, lambda message: message.error() is None):
             run = list(group)
-            offset = run[-1].offset() or 0
+            error, offset = run[-1].error(), run[-1].offset() or 0
             if error is None:
                 delivery.messages += run
                 delivery.next_offset, delivery.at_end = offset + 1, False

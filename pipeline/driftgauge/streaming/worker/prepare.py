@@ -13,7 +13,7 @@ from driftgauge.streaming.worker.settings import WorkerSettings
 
 
 def prepare(admin: AdminClient, settings: WorkerSettings) -> None:
-    names = [settings.topic, settings.drift_topic, settings.dead_letter_topic, settings.checkpoint_topic]
+    names = settings.topics
     if len(set(names)) < len(names):
         raise DriftgaugeError(f"Events, records, dead letters and checkpoints each need a topic: {names}.")
     events = topics.events_topic(settings.topic)

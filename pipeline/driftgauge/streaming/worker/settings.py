@@ -19,3 +19,7 @@ class WorkerSettings:
     @property
     def checkpoint_topic(self) -> str:
         return f"{self.group}-checkpoints"
+
+    @property
+    def topics(self) -> list[str]:
+        return [self.topic, self.drift_topic, self.dead_letter_topic, self.checkpoint_topic]

@@ -1,0 +1,84 @@
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from driftgauge import defaults
+from driftgauge.cli import options, records
+from driftgauge.cli.cluster import kafka_config, make_cluster
+from driftgauge.cli.options import option
+from driftgauge.cli.printing import remark
+
+
+@click.command()
+@option("--windows", type=click.IntRange(min=1), help="End after this many windows.  [default: at Ctrl-C]")
+@option("--bootstrap", metavar="HOST:PORT", help="Use this Kafka.  [default: a broker inside the process]")
+@kafka_config
+@option("--store", help="Keep the baseline here.  [default: a temporary folder]")
+@option(
+    "--port", default=0, type=click.IntRange(0, 65535), help="The monitor page's port; 0 picks a free one."
+)
+@option(
+    "--traffic-only", is_flag=True, help="Start no worker or monitor, and publish to --topic for your own."
+)
+@options.topic
+@options.seed
+def demo(
+    windows: int | None,
+    bootstrap: str | None,
+    kafka_config: Path | None,
+    store: str | None,
+    port: int,
+    traffic_only: bool,
+    topic: str,
+    seed: int,
+) -> None:
+    """The whole pipeline on handwritten digits, with nothing to set up."""
+    if traffic_only and not (bootstrap and store):
+        raise click.UsageError("--traffic-only needs the --bootstrap and --store that your worker uses.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        from threadpoolctl import threadpool_limits
+
+        from driftgauge.demo.digits import UNSEEN
+        from driftgauge.demo.pipeline import embedded_cluster, running_worker, worker_settings
+        from driftgauge.demo.traffic import HISTORY_TOPIC, Traffic
+        from driftgauge.formats.store import Store
+        from driftgauge.formats.wire import Decoder
+        from driftgauge.monitoring.server import running_monitor
+        from driftgauge.streaming import topics
+
+        stack.enter_context(threadpool_limits(1))
+        cluster = (
+            make_cluster(bootstrap, kafka_config) if bootstrap else stack.enter_context(embedded_cluster())
+        )
+        baselines = Store(store or stack.enter_context(TemporaryDirectory(prefix="driftgauge-demo-")))
+        settings = worker_settings(cluster)
+        topic = topic if traffic_only else settings.topic
+        needed = [topics.events_topic(HISTORY_TOPIC), topics.events_topic(topic)]
+        if not traffic_only:
+            needed.append(topics.drift_topic(settings.drift_topic))
+        topics.ensure_topics(topics.connect(cluster), *needed)
+
+        remark(f"Training a small network on every digit but {UNSEEN}.")
+        # Prometheus needs minutes to show what a terminal shows in seconds.
+        traffic = Traffic(cluster, seed, window_seconds=2.0 if traffic_only and not windows else 0.5)
+        traffic.set_up(baselines, remark)
+        shares = traffic.publish(topic, windows, cycle=min(windows or 150, 150 if traffic_only else 60))
+        stack.callback(shares.close)
+        if traffic_only:
+            remark(f"Publishing to {topic}.")
+            for _ in shares:
+                pass
+            return
+
+        written = stack.enter_context(running_worker(settings, baselines))
+        monitor = running_monitor(
+            cluster, baselines, Decoder(), drift_topic=settings.drift_topic, host=defaults.HOST, port=port
+        )
+        remark(f"The worker runs. Watch it at {stack.enter_context(monitor)}")
+        click.secho(f"{f'{UNSEEN}s':>4} {records.HEADER}", bold=True)
+        for share, record in zip(shares, written, strict=False):
+            click.echo(f"{share:4.0%} {records.line(record)}")
