@@ -8,7 +8,7 @@ from driftgauge.detectors import DETECTORS, fit_detector
 # A dominant axis and independent features: what SyncStream's two tests assume.
 SCALES = np.array([3.0, 1.0, 1.0])
 NOMINAL = {"mmd": 0.05, "lsdd": 0.05, "ks": 0.05, "cvm": 0.05, "syncstream-stat": 0.01}
-"""The rest have published rules that only bound the error: a fixed angle, or SCD's most cautious split of p."""
+"""The other rules only bound the error: a fixed angle, or SCD's most cautious split of p."""
 SIGNED_ANGLE = "syncstream-pca-signed"
 """For reproduction only: on symmetric data its sign is a coin toss."""
 

@@ -3,8 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import kv, poch
+import scipy
 
 from driftgauge.arrays import Float64
 from driftgauge.detectors.protocol import Matrix, Outcome
@@ -72,10 +71,10 @@ def _tail(statistic: float) -> float:
     x = np.clip(statistic, *_RANGE)
     k = np.arange(20)
     q = (4 * k + 1) ** 2 / (16 * x)
-    terms = poch(k + 1, -0.5) * np.sqrt(4 * k + 1) * np.exp(-q) * kv(0.25, q)
+    terms = scipy.special.poch(k + 1, -0.5) * np.sqrt(4 * k + 1) * np.exp(-q) * scipy.special.kv(0.25, q)
     return max(0.0, float(1 - terms.sum() / (np.pi**1.5 * np.sqrt(x))))
 
 
 @lru_cache(maxsize=64)
 def _critical(p_value: float) -> float:
-    return float(brentq(lambda x: _tail(x) - p_value, *_RANGE))
+    return float(scipy.optimize.brentq(lambda x: _tail(x) - p_value, *_RANGE))

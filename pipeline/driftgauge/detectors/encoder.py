@@ -5,9 +5,8 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from driftgauge.arrays import Float64
+from driftgauge.arrays import Float32, Float64
 from driftgauge.detectors import tables
-from driftgauge.detectors.protocol import Matrix
 from driftgauge.errors import DriftgaugeError
 from driftgauge.limits import MAX_DIMENSION, MAX_NORM
 
@@ -55,9 +54,9 @@ class Encoder:
 
         scaling = preparation.scaling or ("standard" if is_table(data) else "none")
         if scaling != "none":
-            rows = rows.astype(np.float64)
-            low, span = rows.min(axis=0), np.ptp(rows, axis=0)
-            offset, scale = (low, span) if scaling == "minmax" else (rows.mean(axis=0), rows.std(axis=0))
+            wide = rows.astype(np.float64)
+            low, span = wide.min(axis=0), np.ptp(wide, axis=0)
+            offset, scale = (low, span) if scaling == "minmax" else (wide.mean(axis=0), wide.std(axis=0))
             encoder = replace(encoder, offset=offset, scale=np.where(span > 0, scale, 1.0))
         if preparation.components:
             encoder = replace(encoder, axes=_principal_axes(encoder.encode(data), preparation.components))
@@ -67,17 +66,19 @@ class Encoder:
     def columns(self) -> list[str]:
         return [column.name for column in self.numeric] + [column.name for column in self.categorical]
 
-    def encode(self, data: Any) -> Matrix:
-        rows = self._unscaled(data)
+    def encode(self, data: Any) -> Float32:
+        rows: Float32 | Float64 = self._unscaled(data)
         if rows.shape[1] != self.width:
             raise DriftgaugeError(
                 f"These rows have {rows.shape[1]} features, and the reference {self.width}."
             )
-        if self.offset is not None:
+        if self.offset is not None and self.scale is not None:
             rows = (rows - self.offset) / self.scale
-        return rows if self.axes is None else rows @ self.axes
+        if self.axes is not None:
+            rows = rows @ self.axes
+        return rows.clip(-MAX_NORM, MAX_NORM).astype(np.float32, copy=False)
 
-    def _unscaled(self, data: Any) -> Matrix:
+    def _unscaled(self, data: Any) -> Float32:
         if self.columns and is_table(data):
             columns: list[tables.Numeric | tables.Categorical] = [*self.numeric, *self.categorical]
             row_count(data)
@@ -104,10 +105,11 @@ def take(data: Any, rows: Any) -> Any:
     return {name: np.asarray(data[name])[rows] for name in data} if is_table(data) else matrix(data)[rows]
 
 
-def matrix(data: Any) -> Matrix:
+def matrix(data: Any) -> Float32:
+    """Always float32, as events are. In two precisions, equal values would no longer tie."""
     try:
-        rows: Matrix = np.asarray(data)
-        rows = rows.astype(np.float32 if rows.dtype in (np.float16, np.float32) else np.float64, copy=False)
+        with np.errstate(over="ignore"):
+            rows = np.asarray(data, np.float32)
     except (TypeError, ValueError) as error:
         raise DriftgaugeError(f"Give the rows as an (n, d) array of numbers: {error}") from error
     if rows.ndim != 2 or not 0 < rows.shape[1] <= MAX_DIMENSION:
@@ -147,12 +149,12 @@ def _fit_columns(
     return tuple(numeric), tuple(categorical)
 
 
-def _principal_axes(rows: Matrix, components: int) -> Float64:
+def _principal_axes(rows: Float32, components: int) -> Float64:
     from sklearn.decomposition import PCA
 
     pca = PCA(min(components, *rows.shape), svd_solver="covariance_eigh")
     with np.errstate(invalid="ignore"):  # Constant rows have no share of variance to report.
         pca.fit(rows - rows.mean(axis=0, dtype=np.float64))
     # Past the rank, an axis holds only rounding errors, which a rank test would take for a feature.
-    rank = np.count_nonzero(pca.explained_variance_ > 1e-14 * pca.explained_variance_[0])
+    rank = np.count_nonzero(pca.explained_variance_ > 1e-12 * pca.explained_variance_[0])
     return np.asarray(pca.components_[: max(rank, 1)].T)

@@ -49,7 +49,8 @@ def kernel_matrix(a: Float32, b: Float32) -> Float32:
     exponent = a @ swapped.T
     # Above 0 is rounding; far below it lie subnormal numbers, which slow the products that follow.
     np.clip(exponent, -60, 0, out=exponent)
-    return np.exp(exponent, out=exponent)
+    np.exp(exponent, out=exponent)
+    return exponent
 
 
 def tiles(rows: int) -> Iterator[slice]:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.stats import kstwo
+import scipy
 
 from driftgauge.arrays import Float64
 from driftgauge.detectors.protocol import Matrix, Outcome
@@ -16,7 +16,7 @@ class KolmogorovSmirnov(RankDetector):
     def test(self, window: Matrix) -> Outcome:
         statistic = self.statistic(window)
         size = round(self.rows * len(window) / (self.rows + len(window)))
-        p_value = min(1.0, self.dimension * float(kstwo.sf(statistic, size)))
+        p_value = min(1.0, self.dimension * float(scipy.stats.kstwo.sf(statistic, size)))
         return Outcome(statistic, _critical(P_VALUE / self.dimension, size), p_value)
 
     def from_places(self, below: Places, up_to: Places) -> float:
@@ -31,4 +31,4 @@ class KolmogorovSmirnov(RankDetector):
 
 @lru_cache(maxsize=64)
 def _critical(p_value: float, size: int) -> float:
-    return float(kstwo.isf(p_value, size))
+    return float(scipy.stats.kstwo.isf(p_value, size))

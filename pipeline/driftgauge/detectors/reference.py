@@ -6,18 +6,22 @@ from typing import Any, Self
 import numpy as np
 
 from driftgauge import defaults
+from driftgauge.arrays import Float32
 from driftgauge.detectors.encoder import Encoder, Preparation, row_count, take
-from driftgauge.detectors.protocol import MIN_REFERENCE, Matrix
+from driftgauge.detectors.protocol import MIN_REFERENCE
 from driftgauge.errors import DriftgaugeError
+from driftgauge.formats.store import Store
+
+_STORED_AS = "reference"
 
 
 @dataclass(frozen=True)
 class Reference:
-    """`history` is drift-free traffic for calibration. `held_out` says that it was split off the reference."""
+    """`history` is drift-free traffic for calibration. `held_out` says it was split off the reference."""
 
     encoder: Encoder
-    rows: Matrix
-    history: Matrix
+    rows: Float32
+    history: Float32
     held_out: bool
 
     @classmethod
@@ -36,14 +40,22 @@ class Reference:
             data, history = take(data, kept), take(data, rest)
         _enough("history", history, MIN_REFERENCE)
         encoder = Encoder.fit(data, preparation or Preparation())
-        rows = encoder.encode(data)
-        return cls(encoder, rows, encoder.encode(history).astype(rows.dtype, copy=False), held_out)
+        return cls(encoder, encoder.encode(data), encoder.encode(history), held_out)
 
-    def encode(self, window: Any) -> Matrix:
-        # In another precision, equal values would no longer tie.
-        return self.encoder.encode(window).astype(self.rows.dtype, copy=False)
+    def save(self, store: Store, model: str) -> None:
+        """In place of any earlier reference of this model. Its baselines are not touched."""
+        store.save_extra(model, _STORED_AS, self)
 
-    def all_rows(self) -> Matrix:
+    @classmethod
+    def load(cls, store: Store, model: str) -> Self:
+        if reference := store.extra(model, _STORED_AS, cls):
+            return reference
+        raise DriftgaugeError(
+            f"A detector needs rows to compare with, and model {model!r} has none in {store.name}. "
+            "Run `driftgauge reference` first."
+        )
+
+    def all_rows(self) -> Float32:
         """Everything that was given as the reference, for rules that need no history."""
         return np.concatenate([self.rows, self.history]) if self.held_out else self.rows
 

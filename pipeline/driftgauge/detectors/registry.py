@@ -1,4 +1,7 @@
-"""The detectors by name. A line here puts a detector in the commands, the studies and the shared tests."""
+"""The detectors by name. A line here puts a detector in the commands, the studies and the shared tests.
+
+Each one imports plain `scipy`, whose parts then load on first use: scipy.stats alone takes half a second.
+"""
 
 from collections.abc import Callable
 from functools import partial

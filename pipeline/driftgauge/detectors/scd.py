@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from driftgauge.arrays import Float64, Ints
 from driftgauge.detectors.density import KernelDensity
@@ -43,7 +43,7 @@ class SCD(Detector):
         logs = self._forward.density.log_density(pool)
         values = np.array([self._sign * self._forward.ratio(logs[draw]) for draw in draws])
         if self._bidirectional:
-            return np.maximum(values, [self._reversed(pool, draw) for draw in draws])
+            values = np.maximum(values, [self._reversed(pool, draw) for draw in draws])
         return values
 
     def _reversed(self, pool: Matrix, draw: Ints) -> float:
@@ -67,7 +67,7 @@ class _OneWay:
         alphas = _STEP * np.arange(1, round(p_value / _STEP))
         bounds = np.quantile(variances, 1 - (p_value - alphas), method="inverted_cdf")
         # A constant reference gives every row one density, and no variance to divide by.
-        self._critical = min((ndtri(alphas) * np.sqrt(bounds)).min(), -1e-6)
+        self._critical = min((scipy.special.ndtri(alphas) * np.sqrt(bounds)).min(), -1e-6)
 
     def ratio(self, logs: Float64) -> float:
         m = len(logs)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy
 
 from driftgauge.arrays import Float64, Ints
 from driftgauge.detectors.protocol import Detector, Matrix, Outcome
@@ -42,6 +42,6 @@ def _first_axis(rows: Matrix) -> Float64:
         return np.zeros(rows.shape[1])
     centred -= centred.mean(axis=0)
     last = rows.shape[1] - 1
-    axis = eigh(centred.T @ centred, subset_by_index=(last, last))[1][:, 0]
+    axis = scipy.linalg.eigh(centred.T @ centred, subset_by_index=(last, last))[1][:, 0]
     along = centred @ axis
     return np.asarray(axis * np.sign(along[np.abs(along).argmax()]))

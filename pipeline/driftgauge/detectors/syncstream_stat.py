@@ -1,7 +1,7 @@
 """SyncStream's rank test: Shao, Ahmadi and Kramer (2014), as Kanniainen (2023) ran it."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from driftgauge.detectors.protocol import Matrix, Outcome
 from driftgauge.detectors.ranks import Places, RankDetector, squared_placements
@@ -17,7 +17,9 @@ class SyncStreamStat(RankDetector):
 
     def test(self, window: Matrix) -> Outcome:
         statistic = self.statistic(window)
-        return Outcome(statistic, float(-ndtri(P_VALUE / 2)), float(2 * ndtr(-statistic)))
+        return Outcome(
+            statistic, float(-scipy.special.ndtri(P_VALUE / 2)), float(2 * scipy.special.ndtr(-statistic))
+        )
 
     def from_places(self, below: Places, up_to: Places) -> float:
         n, m = self.rows, below.shape[1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from driftgauge.arrays import Float64
 from driftgauge.errors import DriftgaugeError
-from driftgauge.events import label_column
+from driftgauge.events import label_column, label_text
 
 Table: TypeAlias = Mapping[str, Any]
 """Columns by name, such as a dict of arrays or a pandas DataFrame."""
@@ -85,6 +85,11 @@ def looks_numeric(cells: np.ndarray[Any, Any]) -> bool:
     return 2 * sum(text in numbers for text in filled) >= len(filled)
 
 
+def ascending(table: Table, name: str) -> bool:
+    values = _numbers(name, column(table, name))
+    return bool(values[-1] > values[0] and (np.diff(values) >= 0).all())
+
+
 def _outcomes(table: Table, target: str | None) -> Float64:
     if target is None:
         raise DriftgaugeError("Target encoding needs the column of outcomes. Name it with --target.")
@@ -98,7 +103,10 @@ def _outcomes(table: Table, target: str | None) -> Float64:
 
 
 def _texts(cells: Any) -> list[str]:
-    return [(text or "").strip() for text in label_column(cells)]
+    """One spelling for "01" and 1.0, since a file's reader gives either, by what else is in the column."""
+    texts = [(text or "").strip() for text in label_column(cells)]
+    spelling = {text: (label_text(float(text)) or "") if _is_number(text) else text for text in set(texts)}
+    return [spelling[text] for text in texts]
 
 
 def _is_number(text: str) -> bool:

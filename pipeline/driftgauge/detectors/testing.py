@@ -15,7 +15,6 @@ from driftgauge.errors import DriftgaugeError
 Threshold = Literal["calibrated", "published"]
 Against = Literal["fixed", "previous"]
 
-RESAMPLES = 1_000
 MAX_RESAMPLES = 100_000
 
 
@@ -26,7 +25,7 @@ class Rule:
     threshold: Threshold = "calibrated"
     against: Against = "fixed"
     alpha: float = defaults.ALPHA
-    resamples: int = RESAMPLES
+    resamples: int = 1_000
     seed: int = defaults.SEED
 
     def __post_init__(self) -> None:
@@ -56,8 +55,10 @@ class DriftTest:
         self._previous: dict[int, Matrix] = {}
 
     def test(self, window: Any, partition: int = 0) -> Outcome:
-        """Against the previous window, each partition has its own, and starts from the end of the history."""
-        rows = self.reference.encode(window)
+        """Against the previous window, each partition has its own, and starts from the history's end."""
+        return self.test_encoded(self.reference.encoder.encode(window), partition)
+
+    def test_encoded(self, rows: Matrix, partition: int = 0) -> Outcome:
         if len(rows) < MIN_WINDOW:
             raise DriftgaugeError(f"A window needs at least {MIN_WINDOW} rows, not {len(rows)}.")
         if self.rule.against == "fixed":
@@ -65,7 +66,7 @@ class DriftTest:
         else:
             last = self._previous.get(partition, self.reference.history[-max(len(rows), MIN_REFERENCE) :])
             detector, earlier = self._fit(last), len(last)
-            self._previous[partition] = rows.copy() if len(rows) >= MIN_REFERENCE else last
+            self._previous[partition] = rows if len(rows) >= MIN_REFERENCE else last
         if self.rule.threshold == "published":
             return detector.test(rows)
         if (earlier, len(rows)) not in self._nulls:
@@ -93,8 +94,8 @@ class DriftTest:
             )
         if null.bursty(rule.alpha):
             self.notes.append(
-                f"Consecutive windows of {size:,} vary more in the history than random ones, so the threshold "
-                "was raised to cover them. If the history is sorted and not in order of arrival, shuffle it."
+                f"Consecutive windows of {size:,} vary more in the history than random ones, so the "
+                "threshold was raised. If the history is sorted and not in order of arrival, shuffle it."
             )
         return null
 

@@ -1,0 +1,66 @@
+"""The peers' half of benchmarks/detectors.py. It runs in their environment, and prints one JSON line a test."""
+
+import json
+import sys
+import time
+from functools import partial
+from statistics import median
+
+import numpy as np
+from alibi_detect.cd import CVMDrift, KSDrift, LSDDDrift, MMDDrift
+from frouros.detectors.data_drift import MMD, CVMTest, KSTest
+from frouros.utils.kernels import rbf_kernel
+
+SECONDS_PER_TEST = 3
+"""A test is repeated until it has run this long, so a slow one runs once."""
+
+
+def alibi(kind, reference, **settings):
+    detector = kind(reference, p_val=0.05, **settings)
+    return lambda window: np.max(detector.predict(window)["data"]["distance"])
+
+
+def frouros_by_feature(kind, reference, **settings):
+    detectors = [kind() for _ in reference.T]
+    for detector, column in zip(detectors, reference.T, strict=True):
+        detector.fit(X=np.ascontiguousarray(column))
+    return lambda window: max(
+        detector.compare(X=column, **settings)[0].statistic
+        for detector, column in zip(detectors, window.T, strict=True)
+    )
+
+
+def frouros_mmd(reference, sigma):
+    """The statistic alone. Frouros would compute it again for each of the 100 permutations."""
+    detector = MMD(kernel=partial(rbf_kernel, sigma=sigma))
+    detector.fit(X=reference)
+    return lambda window: detector.compare(X=window)[0].distance
+
+
+def main(path):
+    with np.load(path) as arrays:
+        reference, window, sigma = arrays["reference"], arrays["window"], arrays["sigma"]
+    kernel = {"backend": "pytorch", "sigma": sigma, "n_permutations": 100}
+    fits = {
+        ("mmd", "Alibi Detect"): lambda: alibi(MMDDrift, reference, **kernel),
+        ("mmd", "Frouros"): lambda: frouros_mmd(reference, sigma.item()),
+        ("lsdd", "Alibi Detect"): lambda: alibi(
+            LSDDDrift, reference, backend="pytorch", n_kernel_centers=200
+        ),
+        ("ks", "Alibi Detect"): lambda: alibi(KSDrift, reference),
+        ("ks", "Frouros"): lambda: frouros_by_feature(KSTest, reference, method="asymp"),
+        ("cvm", "Alibi Detect"): lambda: alibi(CVMDrift, reference),
+        ("cvm", "Frouros"): lambda: frouros_by_feature(CVMTest, reference),
+    }
+    for (detector, peer), fit in fits.items():
+        test, seconds = fit(), []
+        while sum(seconds) < SECONDS_PER_TEST:
+            start = time.perf_counter()
+            statistic = float(test(window))
+            seconds.append(time.perf_counter() - start)
+        result = {"detector": detector, "peer": peer, "seconds": median(seconds), "statistic": statistic}
+        print(json.dumps(result), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
