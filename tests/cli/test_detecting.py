@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import time
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -69,6 +70,17 @@ def test_table_is_encoded_as_its_stored_reference_was(tmp_path):
 
     clean.write_text("age,version\n1,2\n3,4\n")
     assert "column 'plan'" in run("score", clean, "--model", "m", "--detector", "ks", code=1).stderr
+
+
+def test_table_gives_the_same_result_however_it_was_saved(tmp_path):
+    plain = write_table(tmp_path / "plain.csv", 200, 0, ("Köln", "Nice"))
+    header, *lines = plain.read_text().splitlines()
+    other = tmp_path / "other.csv"
+    indexed = [f"{index},{normalize('NFD', line)}" for index, line in enumerate(lines)]
+    other.write_text("\n".join([f",{header.upper()}", *indexed]))
+    assert "Numeric: ROW, AGE, VERSION, CHURNED." in run("reference", other, "--model", "m", "--table").stdout
+    first, second = (records(path, "--detector", "mmd")[0]["statistic"] for path in (plain, other))
+    assert first == second
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_a_hot_model_spreads_evenly_under_its_own_key(bootstrap, topic):
 
 
 def test_sampling_publishes_its_share(bootstrap, topic):
-    with Producer("m", bootstrap, topic, sample=0.25) as producer:
+    with Producer("m", topic=topic, properties={"bootstrap.servers": bootstrap}, sample=0.25) as producer:
         taken = producer.send_batch(np.ones((2000, 2))) + sum(producer.send([1, 1]) for _ in range(2000))
     assert 820 < taken < 1180
     assert producer.counts == Counts(accepted=taken, sampled_out=4000 - taken)
@@ -137,7 +137,7 @@ def test_a_refusal_by_the_broker_is_told_without_a_flush(bootstrap, unique, capl
         (lambda p: p.send([1], label=np.ones(3)), "single value"),
         (lambda p: p.send([1], label="\ud800"), "UTF-8"),
         (lambda p: p.send([1], time="noon"), "ISO 8601"),
-        (lambda p: p.send([1], time=np.datetime64("NaT")), "1970"),
+        (lambda p: p.send([1], time=np.datetime64("NaT", "s")), "ISO 8601"),
         (lambda p: p.send_batch([1.0]), "one vector per row"),
         (lambda p: p.send_batch([[1]], labels=[1, 2]), "one value for each"),
         (lambda p: p.send_batch([[1]], labels=["x" * 201]), "limit"),

@@ -1,6 +1,7 @@
 """The options that say how to reach Kafka."""
 
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from driftgauge.streaming.settings import Cluster
 
 _PREFIX = "DRIFTGAUGE_KAFKA_"
+_NO_SETTING = re.compile("config|port(_.*)?|service_.*")
+"""--kafka-config's own variable, and those that Kubernetes sets for a Service named driftgauge-kafka."""
 
 kafka_config = option(
     "--kafka-config",
@@ -26,9 +29,12 @@ def make_cluster(bootstrap: str | None, kafka_config: Path | None) -> "Cluster":
 
     properties = read_properties(kafka_config) if kafka_config else {}
     for variable, value in os.environ.items():
-        if variable.startswith(_PREFIX) and variable != f"{_PREFIX}CONFIG":
-            properties[variable.removeprefix(_PREFIX).lower().replace("_", ".")] = value
-    return Cluster(bootstrap or properties.get("bootstrap.servers", defaults.BOOTSTRAP), properties)
+        name = variable.removeprefix(_PREFIX).lower()
+        # A secret that was made with `echo` ends in a newline, and Compose passes an unset variable as empty.
+        if variable.startswith(_PREFIX) and value.strip() and not _NO_SETTING.fullmatch(name):
+            properties[name if name == "log_level" else name.replace("_", ".")] = value.strip()
+    address = bootstrap or properties.get("bootstrap.servers") or properties.get("metadata.broker.list")
+    return Cluster(address or defaults.BOOTSTRAP, properties)
 
 
 cluster = bundle(

@@ -130,14 +130,16 @@ def table_chunks(source: "Source", names: Sequence[str] | None = None) -> Iterat
         raise DriftgaugeError("--model-column does not apply to a table. Give one file for each model.")
     table = open_table(source.path, source.columns.encoding)
     with naming(source.path):
-        if missing := [name for name in names or () if name not in table.names]:
-            raise DriftgaugeError(
-                f"The reference has a column {missing[0]!r}, and this table has none. Add it."
-            )
+        # A column without a name is a saved row index, or comes of a separator at the end of each line.
+        names = names or [name for name in table.names if not name.startswith("Unnamed: ")]
+        spellings = {name.casefold(): name for name in table.names}
+        found = {name: name if name in table.names else spellings.get(name.casefold(), "") for name in names}
+        for name in (name for name in names if not found[name]):
+            raise DriftgaugeError(f"The reference has a column {name!r}, and this table has none. Add it.")
         empty = True
-        for chunk in table.chunks(names or table.names):
+        for chunk in table.chunks(list(found.values())):
             empty = False
-            yield chunk
+            yield {name: chunk[spelling] for name, spelling in found.items()}
         if empty:
             raise DriftgaugeError("The table has no rows. Give one with a header and data.")
 

@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import UTC, datetime
 
 LINES_PER_MINUTE = 20
-"""For each kind of message. The first line of the next minute says how many were dropped."""
+"""For each kind of message above debug level. The first line of the next minute says how many were dropped."""
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
@@ -32,9 +32,13 @@ class _Throttle(logging.Filter):
         self._dropped: Counter[str] = Counter()
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno <= logging.DEBUG:
+            return True
         if (minute := int(record.created // 60)) != self._minute:
             self._minute, self._seen = minute, Counter()
-        kind = str(record.msg)
+        # Our messages are constants. Other libraries' may all differ, so those count by their place in the code.
+        ours = record.name.startswith("driftgauge")
+        kind = f"{record.levelno} {record.msg}" if ours else f"{record.pathname}:{record.lineno}"
         self._seen[kind] += 1
         if self._seen[kind] > LINES_PER_MINUTE:
             self._dropped[kind] += 1

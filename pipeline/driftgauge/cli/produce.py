@@ -62,8 +62,8 @@ def produce(
                 producer.send_batch(events.embeddings, events.labels, events.ids, times)
                 counts = producer.counts
                 advance(counts.accepted, total)
-                if counts.failed or counts.invalid:
+                if counts.failed or counts.dropped or counts.invalid:
                     break
     finally:
-        published = max(0, producer.counts.accepted - producer.counts.failed)
+        published = producer.counts.accepted - producer.counts.failed
         click.echo(plain(f"Published {published:,} events of {model} to {topic}."))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -103,10 +104,14 @@ def _outcomes(table: Table, target: str | None) -> Float64:
 
 
 def _texts(cells: Any) -> list[str]:
-    """One spelling for "01" and 1.0, since a file's reader gives either, by what else is in the column."""
     texts = [(text or "").strip() for text in label_column(cells)]
-    spelling = {text: (label_text(float(text)) or "") if _is_number(text) else text for text in set(texts)}
+    spelling = {text: _spelt(text) for text in set(texts)}
     return [spelling[text] for text in texts]
+
+
+def _spelt(text: str) -> str:
+    """One spelling for "01" and 1.0, since a file's reader gives either, by what else is in the column."""
+    return (label_text(float(text)) or "") if _is_number(text) else normalize("NFKC", text)
 
 
 def _is_number(text: str) -> bool:

@@ -1,26 +1,26 @@
 """The baseline store: immutable revisions of each model, and a pointer to the active one.
 
-driftgauge-store.json                   marks a store, so that an empty mount never means "no baseline"
-models/NAME-HASH/active.json            the active revision, and those that were active before it
-models/NAME-HASH/revisions/N.json       one revision; written last, and never replaced
+active/NAME-HASH.json                   the pointer; all lie in one folder, so one listing shows any change
+models/NAME-HASH/active.json            a spare copy of the pointer
+models/NAME-HASH/revisions/N.json       one revision's manifest; written last, and never replaced
 models/NAME-HASH/data/CHECKSUM          a baseline or a calibration; revisions share them
 """
 
 import hashlib
+import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from os import PathLike
 from typing import Annotated, Literal, TypeVar
 
-import fsspec
 import msgspec
 
 from driftgauge import defaults
-from driftgauge.errors import DriftgaugeError, Unavailable
-from driftgauge.formats.sealed import checksum, seal, unseal, write_atomically
+from driftgauge.errors import DriftgaugeError
+from driftgauge.formats.sealed import checksum, seal, unseal
+from driftgauge.formats.storage import Storage
 from driftgauge.limits import MAX_NAME_LENGTH
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.gauge import Calibration, Gauge
@@ -30,8 +30,8 @@ T = TypeVar("T")
 Checksum = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 
 FORMAT = 1
-_MARKER = "driftgauge-store.json"
 _REMEDY = "Restore the file, roll back, or fit and calibrate again."
+_POINTER_REMEDY = "Run `driftgauge models activate` or `driftgauge models retire` to write it anew."
 
 
 class Unreadable(DriftgaugeError):
@@ -54,22 +54,33 @@ class RevisionInfo:
     baseline: Checksum
     calibration: Checksum | None
 
+    @property
+    def id(self) -> RevisionId:
+        return RevisionId(self.revision, f"{self.baseline:.16}{self.calibration!s:.16}")
+
 
 @dataclass(frozen=True)
-class _Active:
-    revisions: tuple[int, ...]
+class _Pointer:
+    """`written` makes every pointer differ from the last, even in a store that is made anew."""
+
+    model: str
+    revisions: tuple[Annotated[int, msgspec.Meta(ge=1)], ...]
+    written: datetime
     format: Literal[1] = 1
 
 
 class Store:
     """A folder, or any URL that fsspec can open. Every method raises Unavailable if it cannot answer."""
 
-    def __init__(self, url: str | PathLike[str] = defaults.STORE) -> None:
-        self.name = re.sub(r"//[^/]*@", "//", str(url))
-        try:
-            self._files, self._root = fsspec.url_to_fs(str(url), use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise DriftgaugeError(f"Cannot open the store {self.name}: {error}") from error
+    def __init__(self, url: str | os.PathLike[str] = defaults.STORE) -> None:
+        self._storage = Storage(os.fspath(url))
+        self.name = self._storage.name
+
+    def prepare(self, model: str) -> None:
+        """Create the store if need be. A long job calls this first, to fail early."""
+        if not 0 < len(model) <= MAX_NAME_LENGTH or model != _text(model):
+            raise DriftgaugeError(f"A model's name must be text of 1 to {MAX_NAME_LENGTH} characters.")
+        self._storage.create()
 
     def save(self, model: str, fitted: Baseline | Gauge, source: str = "") -> int:
         """Add a revision and return its number. It is not active yet."""
@@ -78,9 +89,10 @@ class Store:
         self._check_dimension(model, baseline.dimension)
         info = RevisionInfo(
             model=model,
-            revision=max(self._numbers(model), default=0) + 1,
+            # If it took the number of an active revision whose manifest is lost, it would become active.
+            revision=max([0, *self.numbers(model), *self.last_activations(model)]) + 1,
             created=datetime.now(UTC).replace(microsecond=0),
-            source=source,
+            source=_text(source),
             dimension=baseline.dimension,
             rows=baseline.rows,
             labels=len(baseline.labels),
@@ -88,69 +100,83 @@ class Store:
             baseline=self._save_data(model, baseline),
             calibration=self._save_data(model, gauge.calibration) if gauge else None,
         )
-        while True:
-            try:
-                self._write(f"{_folder(model)}/revisions/{info.revision}.json", _json(info), replace=False)
-                return info.revision
-            except FileExistsError:
-                info = replace(info, revision=info.revision + 1)
+        while not self._storage.add(_manifest(model, info.revision), _json(info)):
+            info = replace(info, revision=info.revision + 1)
+        return info.revision
 
     def activate(self, model: str, revision: int) -> None:
         """Running workers take the revision up at the model's next window."""
         self._check_dimension(model, self.gauge(model, revision).baseline.dimension)
-        earlier: tuple[int, ...] = ()
-        with suppress(Unreadable):  # Activating is how a damaged pointer is mended.
-            earlier = self.activations(model)
-        self._point(model, (revision, *(number for number in earlier if number != revision)))
+        self._point(model, (revision, *(n for n in self.last_activations(model) if n != revision)))
 
     def roll_back(self, model: str) -> int:
-        """Return to the revision that was active before this one."""
-        earlier = self.activations(model)[1:]
-        if not earlier:
-            raise DriftgaugeError(f"Model {model!r} had no earlier active revision. See `driftgauge models`.")
-        self.gauge(model, earlier[0])
-        self._point(model, earlier)
-        return earlier[0]
+        """Return to the last readable revision that was active before this one."""
+        earlier = self.last_activations(model)[1:]
+        for position, number in enumerate(earlier):
+            with suppress(Unreadable):
+                self.gauge(model, number)
+                self._point(model, earlier[position:])
+                return number
+        raise DriftgaugeError(
+            f"Model {model!r} has no readable revision that was active before. "
+            "Choose one with `driftgauge models show` and `driftgauge models activate`."
+        )
 
     def retire(self, model: str) -> None:
-        """Leave the model with no active revision. Its revisions stay."""
-        self.info(model)
+        """Leave the model with no active revision, whatever is damaged. Its revisions stay."""
+        if not self.holds({model}):
+            raise self._unknown(model)
         self._point(model, ())
 
     def models(self) -> list[str]:
-        names = []
-        for folder in self._list("models"):
-            for number in self._list(f"models/{folder}/revisions"):
-                with suppress(Unreadable):
-                    if info := self._read_json(f"models/{folder}/revisions/{number}", RevisionInfo):
-                        names.append(info.model)
-                        break
-        return sorted(names)
+        """All whose name some file still tells."""
+        return sorted(filter(None, map(self._model_at, self._keys())))
 
     def holds(self, models: set[str]) -> set[str]:
-        """Those of the models that have any revision, in one request however many they are."""
-        folders = {f"models/{name}" for name in self._list("models")}
-        return {model for model in models if _folder(model) in folders}
+        """Those of the models that have any file, in two requests however many they are."""
+        keys = self._keys()
+        return {model for model in models if _key(model) in keys}
+
+    def stamps(self, models: Iterable[str]) -> dict[str, str | None]:
+        """For each model, a value that changes with every activation. One request serves them all."""
+        stamps = self._storage.stamps("active")
+        return {model: stamps.get(f"{_key(model)}.json") for model in models}
+
+    def numbers(self, model: str) -> list[int]:
+        return self._numbers(_key(model))
 
     def revisions(self, model: str) -> list[RevisionInfo]:
-        return [self.info(model, number) for number in self._numbers(model)]
+        return [self.info(model, number) for number in self.numbers(model)]
 
     def activations(self, model: str) -> tuple[int, ...]:
         """The active revision, then those that were active before it."""
-        active = self._read_json(f"{_folder(model)}/active.json", _Active)
-        return active.revisions if active else ()
+        main, spare = _pointers(_key(model))
+        # The spare is written last. If it is there, a second look must find the pointer.
+        pointer = self._read_json(main, _Pointer, _POINTER_REMEDY)
+        if pointer is None and self._storage.read(spare) is not None:
+            pointer = self._read_json(main, _Pointer, _POINTER_REMEDY)
+            if pointer is None:
+                raise Unreadable(f"{self.name}/{main} is missing. {_POINTER_REMEDY}")
+        return pointer.revisions if pointer else ()
+
+    def last_activations(self, model: str) -> tuple[int, ...]:
+        """As `activations`, but from the spare copy if the pointer is damaged, and empty if both are."""
+        pointer = self._any_pointer(_key(model))
+        return pointer.revisions if pointer else ()
 
     def active(self, model: str) -> int | None:
         return next(iter(self.activations(model)), None)
 
     def info(self, model: str, revision: int | None = None) -> RevisionInfo:
         """The newest revision, unless one is named."""
-        revision = revision or max(self._numbers(model), default=0)
-        if info := self._read_json(f"{_folder(model)}/revisions/{revision}.json", RevisionInfo):
-            return info
-        if revision:
-            raise Unreadable(f"Model {model!r} has no revision {revision}. See `driftgauge models`.")
-        raise DriftgaugeError(f"The store {self.name} has no model {model!r}. Run `driftgauge fit` first.")
+        if not (revision := revision or max(self.numbers(model), default=0)):
+            raise self._unknown(model)
+        path = _manifest(model, revision)
+        if not (info := self._read_json(path, RevisionInfo, _REMEDY)):
+            raise Unreadable(f"Model {model!r} has no revision {revision}. See `driftgauge models show`.")
+        if (info.model, info.revision) != (model, revision):
+            raise Unreadable(f"{self.name}/{path} describes another revision. {_REMEDY}")
+        return info
 
     def baseline(self, model: str, revision: int | None = None) -> Baseline:
         """The newest baseline, unless a revision is named."""
@@ -159,45 +185,36 @@ class Store:
 
     def gauge(self, model: str, revision: int | None = None) -> Gauge:
         """The active revision, unless one is named."""
-        revision = revision or self.active(model)
-        info = self.info(model, revision)
-        if info.calibration is None:
-            raise DriftgaugeError(
-                f"Revision {info.revision} of {model!r} is not calibrated. Run `driftgauge calibrate` first."
-            )
-        if revision is None:
-            raise DriftgaugeError(
-                f"Model {model!r} has no active revision. Give --revision, or run `driftgauge models activate`."
-            )
-        return Gauge(
-            self._load_data(info, info.baseline, Baseline),
-            self._load_data(info, info.calibration, Calibration),
-        )
+        return self.revision(model, revision).gauge
 
     def revision(self, model: str, number: int | None = None) -> Revision:
         """The active revision, unless one is named, as the windows take it."""
         number = number or self.active(model)
-        gauge = self.gauge(model, number)
-        return Revision(self.revision_id(model, number or 0), gauge)
+        info = self.info(model, number)
+        if info.calibration is None:
+            raise DriftgaugeError(
+                f"Revision {info.revision} of {model!r} is not calibrated. Run `driftgauge calibrate` first."
+            )
+        if number is None:
+            raise DriftgaugeError(
+                f"Model {model!r} has no active revision. Give --revision, or run `driftgauge models activate`."
+            )
+        baseline = self._load_data(info, info.baseline, Baseline)
+        return Revision(info.id, Gauge(baseline, self._load_data(info, info.calibration, Calibration)))
 
     def revision_id(self, model: str, revision: int) -> RevisionId:
-        info = self.info(model, revision)
-        return RevisionId(revision, f"{info.baseline:.16}{info.calibration!s:.16}")
+        return self.info(model, revision).id
 
     def save_extra(self, model: str, name: str, value: object) -> None:
         """Keep a value beside a model's revisions, in place of any earlier one of this name."""
         self.prepare(model)
-        self._write(f"{_folder(model)}/{name}", seal(value, FORMAT))
+        self._storage.write(f"models/{_key(model)}/{name}", seal(value, FORMAT), large=True)
 
     def extra(self, model: str, name: str, kind: type[T]) -> T | None:
-        return self._read_sealed(f"{_folder(model)}/{name}", kind)
+        return self._read_sealed(f"models/{_key(model)}/{name}", kind)
 
-    def prepare(self, model: str) -> None:
-        """Create the store if need be. A long job calls this first, to fail early."""
-        if not 0 < len(model) <= MAX_NAME_LENGTH:
-            raise DriftgaugeError(f"A model's name must have 1 to {MAX_NAME_LENGTH} characters.")
-        with suppress(FileExistsError):
-            self._write(_MARKER, _json({"format": FORMAT}), replace=False)
+    def _unknown(self, model: str) -> DriftgaugeError:
+        return DriftgaugeError(f"The store {self.name} has no model {model!r}. Run `driftgauge fit` first.")
 
     def _check_dimension(self, model: str, dimension: int) -> None:
         with suppress(Unreadable):
@@ -208,73 +225,79 @@ class Store:
                 )
 
     def _point(self, model: str, revisions: tuple[int, ...]) -> None:
-        self._write(f"{_folder(model)}/active.json", _json(_Active(revisions)))
+        pointer = _json(_Pointer(model, revisions, datetime.now(UTC)))
+        for path in _pointers(_key(model)):
+            self._storage.write(path, pointer)
 
-    def _numbers(self, model: str) -> list[int]:
-        stems = (name.removesuffix(".json") for name in self._list(f"{_folder(model)}/revisions"))
+    def _any_pointer(self, key: str) -> _Pointer | None:
+        for path in _pointers(key):
+            with suppress(Unreadable):
+                if pointer := self._read_json(path, _Pointer):
+                    return pointer
+        return None
+
+    def _keys(self) -> set[str]:
+        names = [*self._storage.stamps("models"), *self._storage.stamps("active")]
+        return {name.removesuffix(".json") for name in names if not name.startswith(".")}
+
+    def _model_at(self, key: str) -> str | None:
+        if (pointer := self._any_pointer(key)) and pointer.revisions:
+            return pointer.model
+        for number in self._numbers(key):
+            with suppress(Unreadable):
+                if info := self._read_json(f"models/{key}/revisions/{number}.json", RevisionInfo):
+                    return info.model
+        return None
+
+    def _numbers(self, key: str) -> list[int]:
+        stems = (name.removesuffix(".json") for name in self._storage.stamps(f"models/{key}/revisions"))
         return sorted(int(stem) for stem in stems if stem.isdecimal())
 
     def _save_data(self, model: str, value: object) -> str:
         sealed = seal(value, FORMAT)
-        self._write(f"{_folder(model)}/data/{checksum(sealed)}", sealed)
+        self._storage.write(f"models/{_key(model)}/data/{checksum(sealed)}", sealed, large=True)
         return checksum(sealed)
 
     def _load_data(self, info: RevisionInfo, name: str, kind: type[T]) -> T:
-        value = self._read_sealed(f"{_folder(info.model)}/data/{name}", kind)
+        value = self._read_sealed(f"models/{_key(info.model)}/data/{name}", kind, name)
         if value is None:
             raise Unreadable(f"Revision {info.revision} of {info.model!r} lacks the file {name}. {_REMEDY}")
         return value
 
-    def _read_sealed(self, path: str, kind: type[T]) -> T | None:
-        sealed = self._read(path)
+    def _read_sealed(self, path: str, kind: type[T], expected: str | None = None) -> T | None:
+        sealed = self._storage.read(path, large=True)
         try:
-            return None if sealed is None else unseal(sealed, kind, FORMAT)
+            return None if sealed is None else unseal(sealed, kind, FORMAT, expected)
         except DriftgaugeError as error:
             raise Unreadable(f"Cannot read {self.name}/{path}: {error}. {_REMEDY}") from error
 
-    def _read_json(self, path: str, kind: type[T]) -> T | None:
-        data = self._read(path)
+    def _read_json(self, path: str, kind: type[T], remedy: str = "") -> T | None:
+        data = self._storage.read(path)
         try:
             return None if data is None else msgspec.json.decode(data, type=kind)
-        except msgspec.DecodeError as error:
-            raise Unreadable(f"{self.name}/{path} is damaged, or from a later release: {error}") from error
-
-    def _read(self, path: str) -> bytes | None:
-        with self._request(), suppress(FileNotFoundError):
-            return bytes(self._files.cat_file(f"{self._root}/{path}"))
-        if path == _MARKER:
-            raise Unavailable(
-                f"There is no store at {self.name}. Check --store, or run `driftgauge fit` first."
-            )
-        self._read(_MARKER)
-        return None
-
-    def _list(self, path: str) -> list[str]:
-        with self._request(), suppress(FileNotFoundError, NotADirectoryError):
-            return [
-                entry.rsplit("/", 1)[-1] for entry in self._files.ls(f"{self._root}/{path}", detail=False)
-            ]
-        self._read(_MARKER)
-        return []
-
-    def _write(self, path: str, data: bytes, *, replace: bool = True) -> None:
-        with self._request():
-            write_atomically(self._files, f"{self._root}/{path}", data, replace=replace)
-
-    @contextmanager
-    def _request(self) -> Iterator[None]:
-        try:
-            yield
-        except FileExistsError:
-            raise
-        except Exception as error:  # Each fsspec backend has exceptions of its own.
-            raise Unavailable(f"The store {self.name} cannot answer: {error}") from error
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise Unreadable(
+                f"{self.name}/{path} is damaged, or from a later release: {error}. {remedy}"
+            ) from error
 
 
-def _folder(model: str) -> str:
+def _key(model: str) -> str:
     """Readable, yet safe and distinct for any name on any file system."""
     digest = hashlib.sha256(model.encode(errors="surrogatepass")).hexdigest()[:16]
-    return f"models/{re.sub(r'[^A-Za-z0-9_-]', '_', model)[:60]}-{digest}"
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', model)[:60]}-{digest}"
+
+
+def _pointers(key: str) -> tuple[str, str]:
+    return f"active/{key}.json", f"models/{key}/active.json"
+
+
+def _manifest(model: str, revision: int) -> str:
+    return f"models/{_key(model)}/revisions/{revision}.json"
+
+
+def _text(name: str) -> str:
+    """A name from the command line may hold bytes that are not UTF-8."""
+    return name.encode(errors="replace").decode()
 
 
 def _json(value: object) -> bytes:

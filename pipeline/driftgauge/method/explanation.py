@@ -15,7 +15,7 @@ from driftgauge.method.rows import Rows
 
 CLUSTERS = 4
 SUSPECT_SHARE = 0.2
-"""The share of all rows that is clustered."""
+"""The share of all rows that is clustered, unless more are evidently unlike the history."""
 MIN_Z = 4.0
 """A cluster's excess, in standard errors. It is high because the same rows chose the clusters."""
 MIN_CLUSTER_ROWS = 5
@@ -49,7 +49,9 @@ def contrast(window: Rows, history: Rows, window_total: int, history_total: int)
     rows = _features(window, history)
     in_window = np.arange(len(rows)) < len(window)
     scores = _left_out_scores(rows, in_window)
-    suspects = np.argsort(-scores)[: max(round(SUSPECT_SHARE * len(rows)), MIN_ROWS)]
+    # A score is 0 for a row that could be either side's, and the history's share for one that is surely new.
+    evident = int((scores > len(history) / len(rows) / 4).sum())
+    suspects = np.argsort(-scores)[: max(round(SUSPECT_SHARE * len(rows)), evident, MIN_ROWS)]
 
     def excess(members: Ints) -> float:
         return _excess(int(in_window[members].sum()), len(members), window_total, history_total)

@@ -30,15 +30,21 @@ class _Pace:
 
     def __init__(self) -> None:
         self.times: deque[int] = deque(maxlen=RECENT)
+        self._length = 0
 
-    def usual_interval(self) -> int:
+    def add(self, record: DriftRecord, written: int) -> None:
+        self.times.append(written)
+        self._length = (record.end_time or 0) - (record.start_time or 0)
+
+    def _usual_interval(self) -> int:
         # Records come in bursts, one per transaction, so the median interval can be 0.
+        # After a backlog, or a single window, only the window's own length tells when the next is due.
         intervals = sorted(later - earlier for earlier, later in pairwise(self.times))
-        return intervals[len(intervals) * 9 // 10] if intervals else 0
+        return max(intervals[len(intervals) * 9 // 10] if intervals else 0, self._length)
 
     def stale(self, now: int | None) -> bool:
         silence = now - self.times[-1] if now and self.times else 0
-        return silence > MIN_STALE_MS and silence > STALE_INTERVALS * self.usual_interval()
+        return silence > MIN_STALE_MS and silence > STALE_INTERVALS * self._usual_interval()
 
 
 class Standing:
@@ -59,8 +65,8 @@ class Standing:
         if partition not in self._paces:
             self._paces[partition] = _Pace()
         if written is not None:
-            self._paces[partition].times.append(written)
-            self._pace.times.append(written)
+            self._paces[partition].add(record, written)
+            self._pace.add(record, written)
         ratio = record.fdd / record.threshold if record.fdd is not None and record.threshold else None
         self._recent.append((ratio and round(ratio, 3), record.drift))
 
@@ -71,7 +77,6 @@ class Standing:
             **vars(min(current, key=lambda latest: _STATES.index(latest.state))),
             "stale": self._pace.stale(now),
             "written": written,
-            "interval": self._pace.usual_interval(),
             "recent": list(self._recent),
         }
 

@@ -86,7 +86,7 @@ class Outbox:
         except BufferError as error:
             self.lose("dropped", len(messages) - taken, str(error))
         except KafkaException as error:
-            self.lose("failed", len(messages) - taken, error.args[0].str())
+            self.lose("dropped", len(messages) - taken, error.args[0].str())
             if error.args[0].code() == KafkaError._FATAL:
                 self._client = None
         self.count("accepted", taken)

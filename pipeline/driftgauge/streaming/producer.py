@@ -5,14 +5,14 @@ import threading
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
-from time import monotonic, time_ns
+from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from driftgauge import defaults
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.wire import Encoder
 from driftgauge.formats.wire.framing import SCHEMA_HEADER, tag_of
-from driftgauge.formats.wire.inputs import as_column, as_matrix, as_scalar, as_time, as_vector
+from driftgauge.formats.wire.inputs import as_column, as_matrix, as_scalar, as_time, as_times, as_vector
 from driftgauge.formats.wire.values import Refusal, model_text
 from driftgauge.limits import MAX_NAME_LENGTH
 from driftgauge.streaming.outbox import Headers, Outbox
@@ -35,10 +35,10 @@ class Counts:
     """Taken into the buffer."""
     sampled_out: int = 0
     dropped: int = 0
-    """Not taken: the buffer was full, the producer closed, or the registry out of reach."""
+    """Not taken: the buffer was full, the producer closed, or the topic or the registry not there."""
     invalid: int = 0
     failed: int = 0
-    """Refused by Kafka, or not delivered in time."""
+    """Accepted, but then refused by Kafka or not delivered in time."""
 
 
 class Producer:
@@ -46,6 +46,8 @@ class Producer:
 
     A lost event is counted in `counts`, logged, and makes the next `flush` or `close` raise. One producer
     serves all threads, and a forked child gets a connection of its own.
+
+    With "drop", a retry may repeat a few events. With "wait", which suits batch jobs, each arrives once.
 
     `properties` are librdkafka settings. `sample` is the share of events to publish, drawn at random.
     `spread` sends events to all partitions, for a model too hot for one worker. With `registry`, events
@@ -55,7 +57,7 @@ class Producer:
     def __init__(
         self,
         model: str,
-        bootstrap: str = defaults.BOOTSTRAP,
+        bootstrap: str | None = None,
         topic: str = defaults.EVENTS_TOPIC,
         properties: Mapping[str, str] | None = None,
         *,
@@ -83,14 +85,17 @@ class Producer:
         self.topic = topic
         self._sample, self._registry, self._guid_header = sample, registry, guid_header
         tuning = {
-            "enable.idempotence": True,
+            # librdkafka's idempotent producer spins while a batch waits behind another, and a slow broker
+            # must not cost a model server a core. One request at a time keeps the order without it.
+            "enable.idempotence": when_full == "wait",
+            "max.in.flight": 1,
             "linger.ms": 20,
             "queue.buffering.max.kbytes": buffer_mb * 1024,
             "partitioner": "murmur2_random",  # As in Java, so that all of a model's producers agree.
         }
-        config = Cluster(bootstrap, properties or {}).config(
-            tuning, {"partitioner": "random"} if spread else {}
-        )
+        properties = properties or {}
+        bootstrap = bootstrap or properties.get("bootstrap.servers", defaults.BOOTSTRAP)
+        config = Cluster(bootstrap, properties).config(tuning, {"partitioner": "random"} if spread else {})
         self._outbox = Outbox(config, topic, self.model, wait=when_full == "wait")
         weakref.finalize(self, self._outbox.retire).atexit = False
 
@@ -110,8 +115,7 @@ class Producer:
             return bool(self._drop_for_registry(1))
         encoder, headers = self._framing
         try:
-            when = time_ns() // 10**6 if time is None else as_time(time)
-            message = encoder.encode(as_vector(embedding), when, as_scalar(label), as_scalar(id))
+            message = encoder.encode(as_vector(embedding), as_time(time), as_scalar(label), as_scalar(id))
         except _BAD_INPUT as error:
             self._outbox.lose("invalid", 1, str(error))
             return False
@@ -123,10 +127,7 @@ class Producer:
         try:
             size = len(embeddings)
             matrix = as_matrix(embeddings)
-            columns = [
-                as_column(name, column, size)
-                for name, column in (("labels", labels), ("ids", ids), ("times", times))
-            ]
+            columns = as_times(times, size), as_column("labels", labels, size), as_column("ids", ids, size)
         except _BAD_INPUT as error:
             self._outbox.lose("invalid", size, str(error))
             return 0
@@ -137,11 +138,10 @@ class Producer:
         if self._framing is None:
             return self._drop_for_registry(len(rows))
         encoder, headers = self._framing
-        now = time_ns() // 10**6
         messages = []
-        for embedding, label, id, time in rows:
+        for row in rows:
             try:
-                messages.append(encoder.encode(embedding, now if time is None else as_time(time), label, id))
+                messages.append(encoder.encode(*row))
             except _BAD_INPUT as error:
                 self._outbox.lose("invalid", 1, str(error))
         return self._outbox.put(messages, headers)

@@ -1,5 +1,6 @@
 """First contact with a cluster, and the topics that driftgauge needs there."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,11 +11,20 @@ from confluent_kafka.admin import AdminClient, ClusterMetadata
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from driftgauge.errors import DriftgaugeError, Unavailable
-from driftgauge.streaming.settings import Cluster
+from driftgauge.streaming.settings import Cluster, checking_settings
 
-CONNECT_SECONDS = 8
+CONNECT_SECONDS = (1, 2, 5)
+"""Attempts. Wrong credentials show after a short one, and a large, distant cluster needs a long one."""
 REQUEST_SECONDS = 15
 _DAY_MS = 86_400_000
+_REMEDIES = {
+    "SASL.*(authentication|handshake)": (
+        "Check sasl.mechanism, sasl.username and sasl.password. Quotes count as part of a value."
+    ),
+    "certificate verify failed": "Set ssl.ca.location to the brokers' CA, and use a name that their certificate has.",
+    "refused|resolve": "Check the address, and that the broker runs.",
+    "": "Check the address, and that security.protocol in --kafka-config is the listener's.",
+}
 
 
 @dataclass(frozen=True)
@@ -51,29 +61,30 @@ def asking_kafka(what: str) -> Iterator[None]:
 
 
 def connect(cluster: Cluster) -> AdminClient:
-    """Return a client that has reached the cluster, or say within seconds why it cannot."""
+    """Return a client that has reached the cluster, or say within seconds why it cannot.
+
+    Whoever keeps the client for long must poll it.
+    """
     errors: list[KafkaError] = []
 
     def remember(error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             errors[:] = [error]
 
-    try:
-        admin = AdminClient(cluster.config(required={"error_cb": remember, "log_level": 0}))
-    except KafkaException as error:
-        raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
-    deadline = time.monotonic() + CONNECT_SECONDS
-    while time.monotonic() < deadline:
+    # Our one message says what its log would say at every attempt.
+    quiet = {} if "debug" in cluster.properties else {"log_level": 0}
+    with checking_settings():
+        admin = AdminClient(cluster.config(required={"error_cb": remember, **quiet}))
+    for seconds in CONNECT_SECONDS:
         with suppress(KafkaException):
-            admin.list_topics(timeout=2)
+            admin.list_topics(timeout=seconds)
             return admin
         admin.poll(0)
         if errors and errors[0].code() == KafkaError._AUTHENTICATION:
             break
-    cause = errors[0].str() if errors else "no answer"
-    raise Unavailable(
-        f"Cannot connect to Kafka at {cluster.bootstrap}: {cause}. Check the address and --kafka-config."
-    )
+    cause = cluster.redact(errors[0].str()) if errors else "no answer"
+    remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, cause))
+    raise Unavailable(f"Cannot connect to Kafka at {cluster.bootstrap}: {cause}. {remedy}")
 
 
 def partition_count(admin: AdminClient, topic: str) -> int:

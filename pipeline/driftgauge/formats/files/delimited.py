@@ -2,28 +2,37 @@
 
 import csv
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from driftgauge.errors import DriftgaugeError
+from driftgauge.events import label_text
 from driftgauge.formats.files.arrow import to_numpy
 from driftgauge.formats.files.table import Chunk, Column, Table, listed
 from driftgauge.formats.files.text import open_text
 
 _SAMPLE_LINES = 20
+_SAMPLE_CHARACTERS = 4_000
 _BLOCK_BYTES = 16 * 2**20
 _VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
 _FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
-_MISSING = r"^(|na|n/a|null|none|#n/a|<na>|\\N)$"
+_DECIMAL_COMMA = r"^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$"
+_EXPONENT = r"[eE][-+]"
+_MISSING = r"(?i)^(|na|n/a|null|none|#n/a|<na>|\\N)$"
+
+# A vector in one cell can be longer than these libraries allow by default.
+for _library in (csv, clevercsv):
+    _library.field_size_limit(max(_library.field_size_limit(), _BLOCK_BYTES))
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,9 @@ def open_file(path: Path, encoding: str) -> Table:
 def _read_head(path: Path, encoding: str) -> _Head:
     with open_text(path, encoding) as stream:
         lines = list(islice(stream, _SAMPLE_LINES))
-    dialect = clevercsv.Sniffer().sniff("".join(lines).replace("\0", ""), delimiters=[",", ";", "\t", "|"])
+    # Finding the delimiter takes time for every cell, and two wide rows say enough.
+    sample = "".join(lines[: bisect(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS) + 2])
+    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=[",", ";", "\t", "|"])
     if dialect is None:
         raise DriftgaugeError(
             "The separator is unclear. Save the file with commas, and quote cells that hold one."
@@ -128,16 +139,25 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _column(cells: pa.Array, delimiter: str, verbatim: bool) -> Column:
-    if not verbatim:
-        with suppress(pa.ArrowInvalid):
-            return to_numpy(cells.cast(pa.float64()))
+    if not verbatim and (numbers := _numbers(cells)) is not None:
+        return numbers
     cells = pc.utf8_trim_whitespace(cells)
     if delimiter != ",":
-        cells = pc.replace_substring_regex(cells, r"^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$", r"\1.\2")
-    if not verbatim:
-        with suppress(pa.ArrowInvalid):
-            numbers = pc.replace_substring_regex(cells, "(?i)" + _MISSING, "nan")
-            return to_numpy(numbers.cast(pa.float64()))
-    column = to_numpy(cells)
-    column[column == ""] = None
-    return column
+        cells = pc.replace_substring_regex(cells, _DECIMAL_COMMA, r"\1.\2")
+    numbers = _numbers(pc.replace_substring_regex(cells, _MISSING, "nan"))
+    if not verbatim and numbers is not None:
+        return numbers
+    texts = to_numpy(cells)
+    if numbers is not None:
+        # Among numbers, "NaN" is no name, and "1.0e+00" is 1. Other spellings, such as "007", are names.
+        floats = np.isnan(numbers) | to_numpy(pc.count_substring_regex(cells, _EXPONENT)).astype(bool)
+        texts[floats] = [label_text(number) for number in numbers[floats].tolist()]
+    texts[texts == ""] = None
+    return texts
+
+
+def _numbers(cells: pa.Array) -> Column | None:
+    try:
+        return to_numpy(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None

@@ -2,12 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from driftgauge.formats.files.arrow import is_list, to_numpy
-from driftgauge.formats.files.table import Chunk, Table, chunk_rows
+from driftgauge.formats.files.table import CHUNK_VALUES, Chunk, Table, chunk_rows
+
+_OPEN_COLUMNS = 64
+"""Each column that Arrow streams holds a page and a dictionary, about 2 MB. More than this many are spooled."""
+_SPOOL_BYTES = 128 * 2**20
+"""Past this a spool moves from memory to a temporary file."""
 
 
 def open_file(path: Path) -> Table:
@@ -18,11 +26,38 @@ def open_file(path: Path) -> Table:
     def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
         with pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
             size = chunk_rows(_width(file, names))
-            for batch in file.iter_batches(size, columns=names, use_threads=False):
-                yield _chunk(batch)
+            if len(names) <= _OPEN_COLUMNS:
+                yield from map(_chunk, file.iter_batches(size, columns=names, use_threads=False))
+                return
+            for group in range(file.num_row_groups):
+                yield from _spooled(file, group, names, size)
 
     vectors = [field.name for field in fields if is_list(field.type)]
     return Table([field.name for field in fields], vectors, rows, read)
+
+
+def _spooled(file: pq.ParquetFile, group: int, names: Sequence[str], size: int) -> Iterator[Chunk]:
+    """Decode a row group a few columns at a time, then hand it out by rows."""
+    rows = file.metadata.row_group(group).num_rows
+    kept: Chunk = {}
+    places: dict[str, tuple[int, np.dtype[Any]]] = {}
+    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        step = max(CHUNK_VALUES // max(rows, 1), 1)
+        for first in range(0, len(names), step):
+            band = file.read_row_group(group, names[first : first + step], use_threads=False)
+            for batch in band.combine_chunks().to_batches():
+                for name, column in _chunk(batch).items():
+                    if column.dtype.kind in "fiu" and column.ndim == 1:
+                        places[name] = spool.tell(), column.dtype
+                        spool.write(column.data)
+                    else:
+                        kept[name] = column
+        for first in range(0, rows, size):
+            chunk = {name: column[first : first + size] for name, column in kept.items()}
+            for name, (start, kind) in places.items():
+                spool.seek(start + first * kind.itemsize)
+                chunk[name] = np.frombuffer(spool.read(min(size, rows - first) * kind.itemsize), kind)
+            yield chunk
 
 
 def _leaves(field: pa.Field) -> list[pa.Field]:

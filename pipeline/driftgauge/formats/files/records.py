@@ -18,7 +18,7 @@ def record_table(records: Callable[[], Iterator[Record]]) -> Table:
     widths: dict[str, int] = {}
     for record in islice(records(), _SAMPLE_RECORDS):
         for name, value in _flat(record).items():
-            widths[name] = max(widths.get(name, 0), len(value) if isinstance(value, list | np.ndarray) else 0)
+            widths[name] = max(widths.get(name, 0), _room(value))
 
     def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
         stream = map(_flat, records()) if any("." in name for name in names) else records()
@@ -27,6 +27,11 @@ def record_table(records: Callable[[], Iterator[Record]]) -> Table:
             yield {name: _column([row.get(name) for row in rows], name in verbatim) for name in names}
 
     return Table(list(widths), [name for name, width in widths.items() if width], None, read)
+
+
+def _room(value: object) -> int:
+    """A vector's size in a chunk's values. A number takes eight times the room in a Python list."""
+    return 8 * len(value) if isinstance(value, list) else len(value) if isinstance(value, np.ndarray) else 0
 
 
 def _flat(record: Record, prefix: str = "") -> Record:

@@ -27,9 +27,7 @@ def to_matrix(columns: Mapping[str, Column], offsets: Ints, dimension: int | Non
             [(name, column)] = columns.items()
             matrix = _from_vectors(name, column, offsets, dimension)
         else:
-            matrix = np.array(
-                [_numbers(name, column, offsets) for name, column in columns.items()], np.float32
-            ).T
+            matrix = _side_by_side([_numbers(name, column, offsets) for name, column in columns.items()])
         check_dimension(matrix.shape[1])
         if dimension not in (None, matrix.shape[1]):
             raise _uneven(offsets[0], matrix.shape[1], dimension)
@@ -46,6 +44,14 @@ def stray_column(matrix: Float32) -> int | None:
             sample = matrix[:100]
             return index if (np.abs(sample - sample.round()) > 0).any(axis=0).mean() >= 0.5 else None
     return None
+
+
+def _side_by_side(columns: list[Column]) -> Float32:
+    """A band at a time, which stays in the cache while it is turned."""
+    matrix = np.empty((len(columns[0]), len(columns)), np.float32)
+    for first in range(0, len(columns), 32):
+        matrix[:, first : first + 32] = np.array(columns[first : first + 32], np.float32).T
+    return matrix
 
 
 def _numbers(name: str, column: Column, offsets: Ints) -> Column:
@@ -70,8 +76,8 @@ def _from_vectors(name: str, column: Column, offsets: Ints, dimension: int | Non
         column = column.reshape(len(column), -1)
     if column.dtype.kind in "fiub" and column.ndim == 2:
         return column
-    if column.dtype.kind == "f" and column.ndim == 1 and dimension and np.isnan(column).all():
-        return np.full((len(column), dimension), np.nan)
+    if column.dtype.kind == "f" and column.ndim == 1 and np.isnan(column).all():
+        column = column.astype(object)
     if column.dtype.kind not in "OU" or column.ndim > 2:
         each = f"an array of shape {column.shape[1:]}" if column.ndim > 2 else f"one {column.dtype.name}"
         each = "complex or mixed values" if column.ndim == 2 else each

@@ -13,16 +13,16 @@ class Encoder:
     """Encodes one model's events. `prefix` is the framing: Avro's single-object header unless given."""
 
     def __init__(self, model: str, prefix: bytes | None = None) -> None:
-        self._head = (codec("event").header if prefix is None else prefix) + _string(values.model_text(model))
+        name = values.model_text(model).encode()
+        self._head = (codec("event").header if prefix is None else prefix) + _long(len(name)) + name
 
     def encode(self, embedding: Float32, time: int, label: object = None, id: object = None) -> bytes:
         """`embedding` is (d,), and `time` is in milliseconds. Raises `Refusal` where a decoder would."""
-        text = values.id_text(id)
         return b"".join(
             (
                 self._head,
-                _time(time),
-                _NULL if text is None else _STRING + _string(text),
+                _long(values.checked_time(time)),
+                _optional_string(values.id_text(id)),
                 _label_and_count(label, len(embedding)),
                 embedding.astype("<f4", copy=False).tobytes(),
                 _END_OF_ARRAY,
@@ -33,20 +33,17 @@ class Encoder:
 @lru_cache(maxsize=2**14, typed=True)
 def _label_and_count(label: object, dimension: int) -> bytes:
     values.check_dimension(dimension)
-    text = values.checked_label(label)
-    return (_NULL if text is None else _STRING + _string(text)) + _long(dimension)
+    return _optional_string(values.checked_label(label)) + _long(dimension)
 
 
-@lru_cache(maxsize=16, typed=True)
-def _time(time: int) -> bytes:
-    return _long(values.milliseconds(time, values.MILLISECOND))
-
-
-def _string(text: str) -> bytes:
+def _optional_string(text: str | None) -> bytes:
+    if text is None:
+        return _NULL
     data = text.encode()
-    return _long(len(data)) + data
+    return _STRING + _long(len(data)) + data
 
 
+@lru_cache(maxsize=256)
 def _long(number: int) -> bytes:
     """Avro's varint, for a number that is not negative."""
     number <<= 1

@@ -1,11 +1,12 @@
 """What a model server has in hand, such as tensors, arrays and lists, as the encoder takes it."""
 
+from time import time_ns
 from typing import Any
 
 import numpy as np
 
 from driftgauge.arrays import Float32
-from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds
+from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds, whole_milliseconds
 
 _PLAIN = (str, int, type(None))
 
@@ -35,6 +36,8 @@ def as_matrix(value: Any) -> Float32:
 def as_scalar(value: Any) -> object:
     if type(value) in _PLAIN:
         return value
+    if isinstance(value, np.datetime64):
+        return str(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     while isinstance(value, list) and len(value) == 1:  # A model's output for a batch of one.
@@ -44,17 +47,28 @@ def as_scalar(value: Any) -> object:
     return value
 
 
-def as_column(name: str, column: Any, size: int) -> list[object]:
+def as_column(name: str, column: Any, size: int) -> list[Any]:
     if column is None:
         return [None] * size
     if isinstance(column, str) or not hasattr(column, "__len__") or len(column) != size:
         raise Refusal(f"{name} must have one value for each of the {size:,} embeddings")
-    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
-        return list(column)
-    return [as_scalar(value) for value in (column.tolist() if hasattr(column, "tolist") else column)]
+    items = column.tolist() if hasattr(column, "tolist") else column
+    return [value if type(value) in _PLAIN else as_scalar(value) for value in items]
+
+
+def as_times(column: Any, size: int) -> list[int]:
+    unit = None
+    if isinstance(column, np.ndarray):
+        if column.dtype.kind == "M":
+            column, unit = column.astype("datetime64[ms]").astype(np.int64), MILLISECOND
+        if column.shape == (size,) and (times := whole_milliseconds(column, unit)) is not None:
+            return list(times.tolist())
+    now = as_time(None)
+    return [now if time is None else milliseconds(time, unit) for time in as_column("times", column, size)]
 
 
 def as_time(value: Any) -> int:
-    if isinstance(value, np.datetime64):
-        return milliseconds(int(value.astype("datetime64[ms]").astype(np.int64)), MILLISECOND)
+    """Milliseconds since 1970. None is now."""
+    if value is None:
+        return time_ns() // MILLISECOND
     return milliseconds(as_scalar(value), None)

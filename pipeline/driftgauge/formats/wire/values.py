@@ -48,6 +48,8 @@ def is_missing(value: object) -> bool:
 
 def id_text(value: object) -> str | None:
     """An id that is not text, such as a UUID's 16 bytes, is shown in hexadecimal."""
+    if type(value) is str and value.isascii() and len(value) <= MAX_ID_LENGTH:
+        return value
     if isinstance(value, bytes):
         try:
             return id_text(value.decode())
@@ -69,7 +71,10 @@ def _text(role: str, value: object, limit: int) -> str:
 
 def time_unit(number: float) -> int:
     """The unit of a bare number, in nanoseconds. Only one puts it between 1973 and 5138."""
-    return next((unit for unit in NANOSECONDS.values() if number * unit < _YEAR_5138), 1)
+    for unit in NANOSECONDS.values():
+        if number * unit < _YEAR_5138:
+            break
+    return unit
 
 
 def milliseconds(value: object, unit: int | None) -> int:
@@ -80,7 +85,10 @@ def milliseconds(value: object, unit: int | None) -> int:
         value, unit = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1), 1_000
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise Refusal(f"the time is a {type(value).__name__}, not a number or ISO 8601 text")
-    time = value * (unit or time_unit(value)) // MILLISECOND
+    return checked_time(value * (unit or time_unit(value)) // MILLISECOND)
+
+
+def checked_time(time: float) -> int:
     if not 0 <= time <= LAST_TIME:
         raise Refusal("the time lies outside the years 1970 to 9999", "limit")
     return int(time)

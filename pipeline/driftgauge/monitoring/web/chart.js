@@ -4,7 +4,7 @@
 import { colour, fill, h } from "./dom.js";
 import { clock, day, figure, whole } from "./wording.js";
 
-const AXIS_FONT = "11px system-ui, sans-serif";
+const AXIS_FONT = "11px Inter, system-ui, sans-serif";
 const TICK_STEPS = [1, 10, 100, 1000, 10000].flatMap((power) => [power, 2 * power, 5 * power]);
 const DRAG_PIXELS = 6;
 
@@ -55,8 +55,21 @@ export class Chart {
         y: { range: (_, _min, max) => [0, 1.08 * max || 1] },
       },
       axes: [
-        { ...axis, grid: { show: false }, size: 40, space: 96, incrs: TICK_STEPS, values: (_, at) => tickLabels(this.#windows, at) },
-        { ...axis, grid: { stroke: () => colour("grid"), width: 1 }, size: 48, space: 36, values: (_, at) => at.map(figure) },
+        {
+          ...axis,
+          grid: { show: false },
+          size: 40,
+          space: 96,
+          incrs: TICK_STEPS,
+          values: (_, at) => tickLabels(this.#windows, at),
+        },
+        {
+          ...axis,
+          grid: { stroke: () => colour("grid"), width: 1 },
+          size: 48,
+          space: 36,
+          values: (_, at) => at.map(figure),
+        },
       ],
       series: [{}, ...series],
       hooks: {
@@ -96,7 +109,12 @@ export class Chart {
     const plot = this.#plot;
     if (!this.#windows.length) return;
     plot.ctx.save();
-    painter(plot.ctx, (value) => plot.valToPos(value, "x", true), (value) => plot.valToPos(value, "y", true), plot.bbox);
+    painter(
+      plot.ctx,
+      (value) => plot.valToPos(value, "x", true),
+      (value) => plot.valToPos(value, "y", true),
+      plot.bbox,
+    );
     plot.ctx.restore();
   }
 
@@ -121,6 +139,7 @@ export class Chart {
   #zoom(onZoom) {
     const { left, width } = this.#plot.select;
     this.#plot.setSelect({ width: 0, height: 0 }, false);
-    if (width >= DRAG_PIXELS) onZoom([left, left + width].map((edge) => this.#windows[this.#positionAt(edge)]));
+    if (width >= DRAG_PIXELS)
+      onZoom([left, left + width].map((edge) => this.#windows[this.#positionAt(edge)]));
   }
 }

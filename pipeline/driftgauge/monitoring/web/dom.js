@@ -46,13 +46,17 @@ export const named = (text) => h("bdi.name", { title: text }, text);
 export const listed = (items) => items.map((item, index) => [index > 0 && ", ", item]);
 
 export function table(kind, headings, rows) {
-  const head = h("tr", headings.map((heading) => h("th", heading)));
+  const head = h(
+    "tr",
+    headings.map((heading) => h("th", heading)),
+  );
   return h(`table.${kind}`, h("thead", head), h("tbody", rows));
 }
 
 export const cells = (...contents) => contents.map((content) => h("td", [content]));
 
-export const meter = (kind, share) => h(`span.meter.${kind}`, h("i", { style: { width: `${100 * share}%` } }));
+export const meter = (kind, share) =>
+  h(`span.meter.${kind}`, h("i", { style: { width: `${100 * share}%` } }));
 
 /** The present value of a colour in theme.css, for drawing on a canvas. */
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

@@ -13,7 +13,11 @@ function scatter(title, points) {
       const kind = cluster ? `cluster-${cluster}` : "";
       return svg("circle", { cx: 4 + 92 * x, cy: 72 - 68 * y, r: cluster ? 0.95 : 0.75, class: kind });
     });
-  return h("figure", svg("svg", { viewBox: "0 0 100 76", role: "img", "aria-label": title }, dots), h("figcaption", title));
+  return h(
+    "figure",
+    svg("svg", { viewBox: "0 0 100 76", role: "img", "aria-label": title }, dots),
+    h("figcaption", title),
+  );
 }
 
 function clusterView({ count, share, baseline_share, labels, events }, index) {
@@ -27,17 +31,29 @@ function clusterView({ count, share, baseline_share, labels, events }, index) {
   };
   return h(
     "article.cluster",
-    h("h4", h(`i.swatch.cluster-${index + 1}`), `${percent(share)} of this window`, h("span", `${percent(baseline_share)} of the baseline`)),
-    h("p.note", counted(count, "event"), labels.length > 0 && [": ", listed(labels.map((part) => [named(part.label), ` ${whole(part.count)}`]))]),
+    h(
+      "h4",
+      h(`i.swatch.cluster-${index + 1}`),
+      `${percent(share)} of this window`,
+      h("span", `${percent(baseline_share)} of the baseline`),
+    ),
+    h(
+      "p.note",
+      counted(count, "event"),
+      labels.length > 0 && [": ", listed(labels.map((part) => [named(part.label), ` ${whole(part.count)}`]))],
+    ),
     eventTable,
-    rows.length > FIRST_EVENTS && h("button.link", { onclick: more }, counted(rows.length - FIRST_EVENTS, "more event")),
+    rows.length > FIRST_EVENTS &&
+      h("button.link", { onclick: more }, counted(rows.length - FIRST_EVENTS, "more event")),
   );
 }
 
 export function explanationView({ clusters, picture, notes }) {
   return [
-    picture.window.length > 0 && h(".picture", scatter("Baseline", picture.baseline), scatter("This window", picture.window)),
-    picture.window.length > 0 && h("p.note.caption", "One dot an event. Further right is less like the baseline."),
+    picture.window.length > 0 &&
+      h(".picture", scatter("Baseline", picture.baseline), scatter("This window", picture.window)),
+    picture.window.length > 0 &&
+      h("p.note.caption", "One dot an event. Further right is less like the baseline."),
     clusters.map(clusterView),
     notes.map((note) => h("p.note", note)),
   ];

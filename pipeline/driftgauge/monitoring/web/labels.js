@@ -62,17 +62,28 @@ export class Labels {
     const wanted = this.#search.value.trim().toLowerCase();
     const matches = this.#ranking.filter((label) => label.name.toLowerCase().includes(wanted));
     if (!matches.some((label) => label.name === this.#only)) this.#only = null;
-    this.#drawCurves(this.#only === null ? matches.slice(0, CURVES).map((label) => label.name) : [this.#only]);
+    this.#drawCurves(
+      this.#only === null ? matches.slice(0, CURVES).map((label) => label.name) : [this.#only],
+    );
     const averaged = this.#width > 1 ? `, averaged over ${whole(this.#width)} windows` : "";
-    refresh(this.#caption, h("span", `FDD ÷ threshold${averaged}`), h("span.hint", "Click a label to see it alone."));
+    refresh(
+      this.#caption,
+      h("span", `FDD ÷ threshold${averaged}`),
+      h("span.hint", "Click a label to see it alone."),
+    );
     const headings = ["Label", "Impact", "Drifting windows", "Peak"];
     const more = () => ((this.#rows += MORE_ROWS), this.#render());
     refresh(
       this.#table,
       matches.length
-        ? table("ranks", headings, matches.slice(0, this.#rows).map((label) => this.#row(label)))
+        ? table(
+            "ranks",
+            headings,
+            matches.slice(0, this.#rows).map((label) => this.#row(label)),
+          )
         : h("p.note", "No such label was among the most affected in these windows."),
-      matches.length > this.#rows && h("button.link", { onclick: more }, counted(matches.length - this.#rows, "more label")),
+      matches.length > this.#rows &&
+        h("button.link", { onclick: more }, counted(matches.length - this.#rows, "more label")),
     );
   }
 
@@ -102,11 +113,15 @@ export class Labels {
   #describe(position) {
     const { time, offset } = this.#windows[position];
     const bin = Math.floor(position / this.#width);
-    const values = this.#drawn.map((name, place) => [name, this.#curves[place][bin]]).filter(([name]) => name !== null);
+    const values = this.#drawn
+      .map((name, place) => [name, this.#curves[place][bin]])
+      .filter(([name]) => name !== null);
     values.sort((a, b) => b[1] - a[1]);
     return [
       h("p", h("b", when(time, offset))),
-      values.map(([name, ratio]) => h("p", h("span", this.#swatch(name), named(name)), h("b", multiple(ratio)))),
+      values.map(([name, ratio]) =>
+        h("p", h("span", this.#swatch(name), named(name)), h("b", multiple(ratio))),
+      ),
     ];
   }
 }

@@ -35,7 +35,10 @@ export class ModelPage {
     const controls = h(".controls", this.#partition, this.#ranges);
     this.timeline = new Timeline({ ...actions, controls, onAlert: (windows) => this.#selectAmong(windows) });
     this.labels = new Labels(actions);
-    this.detail = new Detail(source, name, { onStep: (by) => this.step(by), onNumber: (number) => this.#selectNumber(number) });
+    this.detail = new Detail(source, name, {
+      onStep: (by) => this.step(by),
+      onNumber: (number) => this.#selectNumber(number),
+    });
     fill(this.#panels, this.timeline.element, this.detail.element, this.labels.element);
   }
 
@@ -46,10 +49,14 @@ export class ModelPage {
     this.#model = model;
     await this.#load();
     const alerting = this.source.live && model.state === "alert";
-    const onclick = () => this.#selectAmong(this.#windows.all.filter((window) => window.alert).slice(-RECENT_WINDOWS));
+    const onclick = () =>
+      this.#selectAmong(this.#windows.all.filter((window) => window.alert).slice(-RECENT_WINDOWS));
     refresh(
       this.#title,
-      this.#heading(this.source.live && badge(shownState(model)), this.source.live ? headline(model, now) : this.#totals()),
+      this.#heading(
+        this.source.live && badge(shownState(model)),
+        this.source.live ? headline(model, now) : this.#totals(),
+      ),
       alerting && h("button.primary", { onclick }, "Show the events"),
     );
     if (this.linkedPlace && (!feed || feed.state === "live")) await this.#followLink();
@@ -80,7 +87,10 @@ export class ModelPage {
     const { all } = this.#windows;
     const drifted = all.filter((window) => window.drift).length;
     const cut = this.#model.first > 0 && ` The first ${counted(this.#model.first, "window")} are left out.`;
-    return [`${whole(drifted)} of ${counted(all.length, "window")} drifted, with ${counted(alerts(all).length, "alert")}.`, cut];
+    return [
+      `${whole(drifted)} of ${counted(all.length, "window")} drifted, with ${counted(alerts(all).length, "alert")}.`,
+      cut,
+    ];
   }
 
   /** Loads take turns, so that a slow one cannot overwrite a later one. A zoomed view stands still. */
@@ -112,9 +122,14 @@ export class ModelPage {
   #arrange() {
     const { all } = this.#windows;
     const partitions = [...new Set(all.map((window) => window.partition))].sort((a, b) => a - b);
-    refresh(this.#partition, new Option("All partitions", ""), partitions.map((number) => new Option(`Partition ${number}`, number)));
+    refresh(
+      this.#partition,
+      new Option("All partitions", ""),
+      partitions.map((number) => new Option(`Partition ${number}`, number)),
+    );
     this.#partition.hidden = partitions.length < 2;
-    const [first, last] = this.#zoom?.map(({ number }) => all.findIndex((window) => window.number === number)) ?? [];
+    const [first, last] =
+      this.#zoom?.map(({ number }) => all.findIndex((window) => window.number === number)) ?? [];
     const inRange = this.#zoom ? all.slice(first, last + 1) : all.slice(-this.#range);
     const chosen = this.#partition.value;
     this.#inView = chosen ? inRange.filter((window) => window.partition === Number(chosen)) : inRange;
@@ -122,18 +137,30 @@ export class ModelPage {
     const ranges = [...RANGES.filter((range) => range < this.#model.end - this.#model.first), Infinity];
     const current = !this.#zoom && ranges.find((range) => range >= this.#range);
     const button = (range) =>
-      h("button", { onclick: () => this.#setRange(range), ariaPressed: String(range === current) }, range < Infinity ? `Last ${whole(range)}` : "All");
-    refresh(this.#ranges, ranges.length > 1 && ranges.map(button), this.#zoom && h("button", { onclick: () => this.#setZoom(null) }, "Zoom out"));
+      h(
+        "button",
+        { onclick: () => this.#setRange(range), ariaPressed: String(range === current) },
+        range < Infinity ? `Last ${whole(range)}` : "All",
+      );
+    refresh(
+      this.#ranges,
+      ranges.length > 1 && ranges.map(button),
+      this.#zoom && h("button", { onclick: () => this.#setZoom(null) }, "Zoom out"),
+    );
     this.draw();
   }
 
   #selectAmong(windows) {
     const explained = this.source.explained(this.name);
-    if (windows.length) this.#select(windows.find(({ number }) => explained.includes(number)) ?? strongest(windows));
+    if (windows.length)
+      this.#select(windows.find(({ number }) => explained.includes(number)) ?? strongest(windows));
   }
 
   #selectNumber(number, reveal) {
-    this.#select(this.#windows.all.find((window) => window.number === number), reveal);
+    this.#select(
+      this.#windows.all.find((window) => window.number === number),
+      reveal,
+    );
   }
 
   #select(window, reveal = true) {

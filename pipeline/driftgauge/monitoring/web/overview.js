@@ -20,7 +20,8 @@ export function headline(model, now) {
     too_few_events: "The last window had too few events to be scored.",
   }[model.state];
   const drifting = model.state === "alert" || model.state === "drift";
-  const labels = drifting && model.labels.length > 0 && [" Most affected: ", listed(model.labels.map(named)), "."];
+  const labels = drifting &&
+    model.labels.length > 0 && [" Most affected: ", listed(model.labels.map(named)), "."];
   const silence = `No window for ${duration(now - model.written)}. Check its producer, its baseline and the workers. `;
   return [model.stale && silence, shownState(model) !== "stale" && [state, labels]];
 }
@@ -30,7 +31,11 @@ function sparkline(recent) {
   const top = Math.max(1.5, ...recent.map(([ratio]) => ratio));
   const y = (ratio) => (32 * (1 - ratio / top)).toFixed(1);
   const bars = (drifted) =>
-    recent.map(([ratio, drift], at) => (drift === drifted ? `M${181.5 + 3 * (at - recent.length)} 32V${y(ratio)}` : "")).join("");
+    recent
+      .map(([ratio, drift], at) =>
+        drift === drifted ? `M${181.5 + 3 * (at - recent.length)} 32V${y(ratio)}` : "",
+      )
+      .join("");
   return svg(
     "svg",
     { class: "spark", viewBox: "0 0 180 32", preserveAspectRatio: "none", "aria-hidden": true },
@@ -45,10 +50,18 @@ function modelRow(model, now) {
     "a.model",
     { href: linkTo(model.name) },
     badge(shownState(model)),
-    h(".about", h("h2", named(model.name)), h("p.note", { title: CAUSES[model.cause] ?? "" }, headline(model, now))),
+    h(
+      ".about",
+      h("h2", named(model.name)),
+      h("p.note", { title: CAUSES[model.cause] ?? "" }, headline(model, now)),
+    ),
     sparkline(model.recent),
     h(".value", h("b", multiple(model.recent.at(-1)[0])), h("span.note", "FDD ÷ threshold")),
-    h(".value", h("b", whole(model.end - model.first)), h("span.note", now ? `last ${duration(now - model.written)} ago` : "windows")),
+    h(
+      ".value",
+      h("b", whole(model.end - model.first)),
+      h("span.note", now ? `last ${duration(now - model.written)} ago` : "windows"),
+    ),
   );
 }
 
@@ -71,13 +84,20 @@ export class Overview {
     matches.sort((a, b) => urgency(a) - urgency(b) || a.name.localeCompare(b.name));
     this.element.hidden = !models.length;
     this.#search.hidden = models.length <= 10;
-    const counts = STATE_ORDER.map((state) => [state, models.filter((model) => shownState(model) === state).length]);
-    refresh(this.#tally, counts.map(([state, count]) => count > 0 && h("span", badge(state), whole(count))));
+    const counts = STATE_ORDER.map((state) => [
+      state,
+      models.filter((model) => shownState(model) === state).length,
+    ]);
+    refresh(
+      this.#tally,
+      counts.map(([state, count]) => count > 0 && h("span", badge(state), whole(count))),
+    );
     refresh(
       this.#list,
       matches.slice(0, LISTED_MODELS).map((model) => modelRow(model, now)),
       !matches.length && h("p.placeholder", "No model has such a name."),
-      matches.length > LISTED_MODELS && h("p.placeholder", `${counted(matches.length - LISTED_MODELS, "more model")}. Find one by its name.`),
+      matches.length > LISTED_MODELS &&
+        h("p.placeholder", `${counted(matches.length - LISTED_MODELS, "more model")}. Find one by its name.`),
     );
   }
 

@@ -14,7 +14,9 @@ export const stateOf = ({ alert, drift, fdd }) =>
 
 /** The window that shows a stretch best. */
 export const strongest = (windows) =>
-  windows.reduce((best, next) => ((next.drift - best.drift || ratioOf(next) - ratioOf(best)) > 0 ? next : best));
+  windows.reduce((best, next) =>
+    (next.drift - best.drift || ratioOf(next) - ratioOf(best)) > 0 ? next : best,
+  );
 
 /** Tints the alerts' stretches. Even one window among 100,000 stays visible. */
 export function paintAlerts(windows, context, x, box) {
@@ -45,7 +47,10 @@ function paintDrift(windows, context, x, y) {
 /** What evenly spaced windows would hide: a pause in the traffic, and a change of baseline. */
 function breaks(windows) {
   const intervals = Float64Array.from(windows, (window, at) => (at ? window.time - windows[at - 1].time : 0));
-  const pause = Math.max(PAUSE_MS, PAUSE_INTERVALS * intervals.toSorted()[Math.floor(0.9 * (windows.length - 1))]);
+  const pause = Math.max(
+    PAUSE_MS,
+    PAUSE_INTERVALS * intervals.toSorted()[Math.floor(0.9 * (windows.length - 1))],
+  );
   const revisions = new Map();
   let current = windows[0].revision;
   const found = [];
@@ -66,7 +71,11 @@ function paintBreaks(windows, context, x, box) {
     const [left, width] = [x(position - 0.5), context.measureText(text).width];
     if (left < free) continue;
     for (let top = 0; top < box.height; top += gap) context.fillRect(left, box.top + top, gap / 4, gap / 4);
-    context.fillText(text, left + gap + width < box.left + box.width ? left + gap : left - gap - width, box.top + gap);
+    context.fillText(
+      text,
+      left + gap + width < box.left + box.width ? left + gap : left - gap - width,
+      box.top + gap,
+    );
     free = left + width + 2 * gap;
   }
 }
@@ -111,7 +120,12 @@ export class Timeline {
     const buttons = found.slice(-LISTED_ALERTS).map(([first, last]) => {
       const onclick = () => this.#onAlert(windows.slice(first, last + 1));
       const { time, offset } = windows[first];
-      return h("button.chip", { onclick }, when(time, offset), h("span", counted(last - first + 1, "window")));
+      return h(
+        "button.chip",
+        { onclick },
+        when(time, offset),
+        h("span", counted(last - first + 1, "window")),
+      );
     });
     refresh(this.#alerts, found.length > 0 && h("span", counted(found.length, "alert")), buttons.reverse());
   }

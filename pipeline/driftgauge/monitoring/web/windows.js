@@ -41,10 +41,14 @@ export class Windows {
   async load(source, model, count) {
     const start = Math.max(model.first, model.end - count);
     if (start >= this.#start && model.end <= this.#end) return false;
-    for (const chunk of await source.chunks(model.name, start < this.#start ? start : Math.max(start, this.#end))) {
+    for (const chunk of await source.chunks(
+      model.name,
+      start < this.#start ? start : Math.max(start, this.#end),
+    )) {
       this.#chunks.set(chunk.start, unpack(chunk));
     }
-    for (const [first, windows] of this.#chunks) if (first + windows.length <= start) this.#chunks.delete(first);
+    for (const [first, windows] of this.#chunks)
+      if (first + windows.length <= start) this.#chunks.delete(first);
     this.all = [].concat(...this.#chunks.values()).sort((a, b) => a.time - b.time || a.number - b.number);
     this.#start = Math.min(...this.#chunks.keys());
     this.#end = model.end;
@@ -81,7 +85,12 @@ export function alerts(windows) {
 function eachPoint(windows, visit) {
   windows.forEach(({ columns, firstPoint, endPoint }, position) => {
     for (let point = firstPoint; point < endPoint; point++) {
-      visit(columns.names[columns.label[point]], orNull(columns.ratio[point]), columns.drift[point], position);
+      visit(
+        columns.names[columns.label[point]],
+        orNull(columns.ratio[point]),
+        columns.drift[point],
+        position,
+      );
     }
   });
 }
@@ -109,5 +118,7 @@ export function labelCurves(windows, names, width) {
     curve[0][Math.floor(position / width)] += ratio;
     curve[1][Math.floor(position / width)] += 1;
   });
-  return [...curves.values()].map(([sums, counts]) => Array.from(sums, (sum, bin) => orNull(sum / counts[bin])));
+  return [...curves.values()].map(([sums, counts]) =>
+    Array.from(sums, (sum, bin) => orNull(sum / counts[bin])),
+  );
 }

@@ -26,6 +26,12 @@ export const UNSCORED = {
   thin_baseline: "thin baseline",
 };
 
+export const CUT_SHORT = {
+  end: "by the end of the events",
+  reset: "by an offset reset",
+  retired: "when the baseline was retired",
+};
+
 export const badge = (state) => h(`span.badge.${state}`, STATES[state]);
 
 const numbers = (options) => {
@@ -37,7 +43,8 @@ export const percent = numbers({ style: "percent", minimumFractionDigits: 1 });
 const plainFigure = numbers({ maximumSignificantDigits: 3 });
 const farFigure = numbers({ maximumSignificantDigits: 3, notation: "scientific" });
 export const figure = (value) => (value && (value < 1e-3 || value >= 1e6) ? farFigure : plainFigure)(value);
-export const multiple = (ratio) => (Number.isFinite(ratio) ? `${ratio < 10 ? ratio.toFixed(2) : figure(ratio)}×` : "–");
+export const multiple = (ratio) =>
+  Number.isFinite(ratio) ? `${ratio < 10 ? ratio.toFixed(2) : figure(ratio)}×` : "–";
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 const times = (options) => {

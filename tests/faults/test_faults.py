@@ -1,0 +1,106 @@
+import os
+import random
+import time
+from collections import Counter
+
+import pytest
+
+from tests.faults.faults import Faults
+from tests.faults.load import PARTITIONS, Load
+from tests.faults.relay import Relay
+from tests.support.needs import need
+from tests.support.recompute import Differences, audit
+from tools.broker import Broker, free_port, missing_programs
+from tools.rig import Rig
+
+MIX = {
+    "kill_in_transaction": 14,
+    "kill": 8,
+    "zombie": 5,
+    "freeze": 4,
+    "leave_and_join": 6,
+    "restart_broker": 3,
+    "cut_network": 4,
+    "swap_baseline": 6,
+    "pause_traffic": 2,
+}
+
+
+@pytest.fixture(scope="module")
+def network():
+    """A broker of our own, with a second listener behind a relay. It compacts within seconds."""
+    need(not missing_programs(), "Apache Kafka needs Java and Maven")
+    broker, hidden = Broker(), free_port()
+    with Relay(hidden) as relay:
+        broker.settings |= {
+            "listeners": f"{broker.settings['listeners']},RELAYED://127.0.0.1:{hidden}",
+            "advertised.listeners": f"PLAINTEXT://{broker.address},RELAYED://{relay.address}",
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,RELAYED:PLAINTEXT",
+            "group.min.session.timeout.ms": 1000,
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+            "log.roll.ms": 3000,
+            "log.cleaner.backoff.ms": 1000,
+            "log.cleaner.min.cleanable.ratio": 0.01,
+        }
+        with broker:
+            yield broker, relay
+
+
+def survive(network, folder, plan, seed=0, sabotage=""):
+    broker, relay = network
+    with Rig(broker.address, folder, PARTITIONS) as rig:
+        with Load(rig, seed) as load:
+            faults = Faults(rig, broker, relay, load, seed, sabotage)
+            for fault in plan:
+                faults.cause(fault)
+            time.sleep(3)
+        rig.catch_up()
+        assert [worker.stop() for worker in map(faults.await_start, range(3))] == [0, 0, 0]
+        records, differences = rig.records(), audit(rig)
+        seen = Counter(record.closed_by for record in records)
+        seen.update(
+            windows=len(records), alerts=sum(r.alert for r in records), late=sum(r.late for r in records)
+        )
+        seen.update(faults.done, dead_letters=len(rig.dead_letters()))
+        seen["compacted"] = rig.settings.checkpoint_topic in compacted_topics(broker)
+        print(f"\n{dict(seen)}\n{differences}")
+        return differences, seen
+
+
+def compacted_topics(broker):
+    progress = broker.folder / "data" / "cleaner-offset-checkpoint"
+    return {line.split()[0] for line in progress.read_text().splitlines()[2:]}
+
+
+@pytest.mark.timeout(600)
+def test_no_window_is_lost_repeated_or_wrong_after_one_fault_of_each_kind(network, tmp_path):
+    differences, seen = survive(network, tmp_path, MIX)
+    assert differences == Differences()
+    assert all(seen[name] for name in ("count", "time", "alerts", "late", "dead_letters", "compacted"))
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(3600)
+def test_no_window_is_lost_repeated_or_wrong_after_fifty_faults(network, tmp_path):
+    seed = int(os.environ.get("FAULTS_SEED", 0))
+    plan = list(Counter(MIX).elements())
+    random.Random(seed).shuffle(plan)
+    differences, seen = survive(network, tmp_path, plan, seed)
+    assert differences == Differences()
+    assert seen["windows"] >= 2000
+    assert seen["seen open"] >= 10
+    assert all(
+        seen[name] for name in ("count", "time", "idle", "alerts", "late", "dead_letters", "compacted")
+    )
+
+
+@pytest.mark.slow
+def test_the_check_fails_without_fencing(network, tmp_path):
+    differences, _ = survive(network, tmp_path, ["zombie"] * 2, sabotage="fencing")
+    assert differences.repeated
+
+
+@pytest.mark.slow
+def test_the_check_fails_without_checkpoints(network, tmp_path):
+    differences, _ = survive(network, tmp_path, ["kill"], sabotage="checkpoint")
+    assert differences.lost

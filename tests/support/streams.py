@@ -1,0 +1,69 @@
+"""Small synthetic models, and the meaning of "equal" for two runs."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import driftgauge
+from driftgauge.formats.wire import Encoder
+
+EPOCH_MS = 1_700_000_000_000
+
+
+def draw(count, seed, dimension=12, labels=3, shift=0.0):
+    """Embeddings around one centre per label, and the labels."""
+    centres = np.random.default_rng(dimension).normal(size=(labels, dimension))
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(labels, size=count)
+    noise = rng.standard_normal((count, dimension), np.float32) * np.linspace(
+        1, 0.2, dimension, dtype=np.float32
+    )
+    return (centres[codes] + noise + shift).astype(np.float32), codes
+
+
+@cache
+def small_gauge(window=100, grace="0s", seed=0, dimension=12, labels=3, rows=3000):
+    """Its history has an event every 10 ms."""
+    baseline = driftgauge.fit(*draw(rows, (seed, 1), dimension, labels))
+    times = EPOCH_MS + 10 * np.arange(rows)
+    history = draw(rows, (seed, 2), dimension, labels)
+    return driftgauge.calibrate(baseline, *history, times=times, window=window, grace=grace, resamples=500)
+
+
+def activate(store, model, gauge):
+    revision = store.save(model, gauge)
+    store.activate(model, revision)
+    return revision
+
+
+def messages(model, embeddings, labels, times=None):
+    times = EPOCH_MS + 10 * np.arange(len(labels)) if times is None else times
+    encoder = Encoder(model)
+    return [
+        encoder.encode(*event) for event in zip(embeddings, map(int, times), map(str, labels), strict=True)
+    ]
+
+
+# Batching moves float32 products a little, and a tail probability magnifies that.
+_TOLERANCES = {"fdd": 1e-5, "threshold": 1e-5, "distances": 1e-4, "p_value": 1e-2, "effect": 1e-2}
+
+
+def comparable(record, ignore=(), exact=True):
+    """One side of a comparison is `exact`, and the other allows for rounding."""
+    fields = {name: value for name, value in vars(record).items() if name not in ignore}
+    for name, tolerance in _TOLERANCES.items():
+        if not exact and fields.get(name) is not None:
+            fields[name] = pytest.approx(fields[name], rel=tolerance, abs=1e-4 if name == "effect" else 1e-12)
+    if "labels" in fields:
+        fields["labels"] = {entry.label: comparable(entry, exact=exact) for entry in record.labels}
+    return fields
+
+
+def assert_equal_runs(found, expected, ignore=()):
+    def ordered(records):
+        return sorted(records, key=lambda record: (record.model, record.partition, record.first_offset))
+
+    assert len(found) == len(expected) > 0
+    for one, other in zip(ordered(found), ordered(expected), strict=True):
+        assert comparable(one, ignore) == comparable(other, ignore, exact=False)
