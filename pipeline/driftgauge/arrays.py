@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+Float16: TypeAlias = np.ndarray[Any, np.dtype[np.float16]]
 Float32: TypeAlias = np.ndarray[Any, np.dtype[np.float32]]
 Float64: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Ints: TypeAlias = np.ndarray[Any, np.dtype[np.int64]]

@@ -9,7 +9,7 @@ from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.fdd import fdd_of_rows
 from driftgauge.method.gauge import MIN_EVENTS, Calibration, Gauge
-from driftgauge.method.rows import Projector, Rows
+from driftgauge.method.rows import CompactRows, Projector, Rows
 from driftgauge.method.settings import CalibrationSettings
 from driftgauge.method.sizes import WindowSize
 
@@ -39,4 +39,5 @@ def calibrate(
                 values = fdd_of_rows(own[draws], space.variances)
                 thresholds[row, column] = values.mean() + 3.2 * values.std()
         progress(row + 1, len(thresholds))
-    return Gauge(baseline, Calibration(size, settings, total, (), False, None, counts, thresholds))
+    kept = CompactRows.of(rows[random.permutation(total)[:2000]])
+    return Gauge(baseline, Calibration(size, settings, total, (), False, None, counts, thresholds, kept))

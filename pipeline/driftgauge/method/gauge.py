@@ -10,7 +10,7 @@ from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.fdd import fdd_of_pool
 from driftgauge.method.pool import Pool
-from driftgauge.method.rows import Projector, Rows
+from driftgauge.method.rows import CompactRows, Projector, Rows
 from driftgauge.method.settings import CalibrationSettings
 from driftgauge.method.sizes import WindowSize
 from driftgauge.method.verdict import LabelVerdict, Span, Verdict
@@ -28,6 +28,12 @@ class Calibration:
     held_back_rate: float | None
     counts: Ints
     thresholds: Float64
+    kept: CompactRows
+
+    @property
+    def sample(self) -> Rows:
+        """A seeded sample of the history, to compare a window's events with."""
+        return self.kept.expand()
 
 
 @dataclass(frozen=True)

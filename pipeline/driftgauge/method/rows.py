@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from driftgauge.arrays import Float32, Ints
+from driftgauge.arrays import Float16, Float32, Ints
 from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
 
@@ -45,6 +45,25 @@ class Rows:
             np.concatenate([part.local for part in parts]),
             np.concatenate([part.energy for part in parts]),
         )
+
+
+@dataclass(frozen=True)
+class CompactRows:
+    """Rows at half the size: float16, in units of each column's largest value, so that none overflows."""
+
+    codes: Ints
+    values: Float16
+    units: Float32
+    batch_width: int
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        values = np.hstack([rows.batch, rows.local, rows.energy])
+        units = np.abs(values).max(axis=0).clip(np.finfo(np.float32).tiny)
+        return cls(rows.codes, (values / units).astype(np.float16), units, rows.batch.shape[1])
+
+    def expand(self) -> Rows:
+        return Rows(self.codes, *np.hsplit(self.values * self.units, [self.batch_width, -2]))
 
 
 def by_code(codes: Ints) -> Iterator[tuple[int, Ints]]:
