@@ -106,7 +106,7 @@ class PartitionWindows:
 
     def retire(self) -> list[DriftRecord]:
         """Score the open windows of models that no longer have a baseline, and forget those models."""
-        records = []
+        records: list[DriftRecord] = []
         for model in [model for model in self.models if self.baselines(model, self.next_offset) is None]:
             records += map(self.score, self.close_early("retired", list(self.models[model].open)))
             del self.models[model]

@@ -6,7 +6,8 @@ from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from driftgauge.events import Reject
-from driftgauge.method.gauge import Gauge, Memory, Rows, Summary
+from driftgauge.method.gauge import Gauge, Memory, Summary
+from driftgauge.method.rows import Rows
 from driftgauge.windows.clock import Clock
 from driftgauge.windows.model import ModelWindows
 from driftgauge.windows.partition import Baselines, PartitionWindows

@@ -7,7 +7,8 @@ from typing import Self
 from driftgauge.arrays import Ints, Mask
 from driftgauge.events import Events
 from driftgauge.limits import MAX_UNKNOWN_LABELS
-from driftgauge.method.gauge import Gauge, Rows, Summary
+from driftgauge.method.gauge import Gauge, Summary
+from driftgauge.method.rows import Rows
 from driftgauge.method.verdict import Span
 
 RAW_BYTES = 16 << 20
@@ -70,8 +71,9 @@ class Window:
 
     def covers(self, times: Ints, clocks: Ints) -> Mask:
         """Which events belong to this time window, and come before it closes."""
-        span = self.head.span
-        covered: Mask = (times >= span.start_time) & (times < span.end_time) & (clocks < self.deadline)
+        start, end = self.head.span.start_time, self.head.span.end_time
+        assert start is not None and end is not None and self.deadline is not None
+        covered: Mask = (times >= start) & (times < end) & (clocks < self.deadline)
         return covered
 
     def add(self, events: Events) -> None:

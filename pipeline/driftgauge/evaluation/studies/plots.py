@@ -12,7 +12,6 @@ except ImportError as error:
     raise DriftgaugeError("A plot needs matplotlib. Run `pip install 'driftgauge[plots]'`.") from error
 
 if TYPE_CHECKING:
-    from driftgauge.evaluation.studies.paper import Accuracy
     from driftgauge.evaluation.studies.timing import Timing
 
 _AXIS_NAMES = {"reference": "Reference rows", "window": "Window rows", "dimension": "Dimension"}
@@ -32,23 +31,6 @@ def plot_timing(results: Sequence["Timing"], path: Path) -> None:
         panel.set_xticks([], minor=True)
         panel.set_xlabel(_AXIS_NAMES[name])
     panels[0].set_ylabel("Milliseconds per window")
-    _save(figure, path)
-
-
-def plot_accuracy(results: Sequence["Accuracy"], path: Path) -> None:
-    """A column for each use case, and a row for each window size."""
-    cases = list(dict.fromkeys(result.use_case for result in results))
-    sizes = sorted({result.window for result in results})
-    detectors = list(dict.fromkeys(result.detector for result in results))
-    figure, grid = _panels(len(sizes), len(cases))
-    for result in results:
-        panel = grid[sizes.index(result.window), cases.index(result.use_case)]
-        shares, flagged = [100 * share for share in result.shares], [100 * rate for rate in result.flagged]
-        colour = f"C{detectors.index(result.detector)}"
-        panel.plot(shares, flagged, "o-", c=colour, markersize=4, label=result.detector)
-        panel.set(title=f"{result.use_case}, {result.window:,}", xticks=shares, ylim=(-3, 103))
-    figure.supxlabel("Drifted rows in the window, %")
-    figure.supylabel("Windows flagged, %")
     _save(figure, path)
 
 

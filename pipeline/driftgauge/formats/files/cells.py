@@ -66,7 +66,7 @@ def _milliseconds(column: Column, offsets: Ints) -> Ints:
         low, high = column.min().item(), column.max().item()
         unit = time_unit(low)
         if low * unit // 10**6 >= _EARLIEST and high * unit // 10**6 <= _LATEST:
-            return (column * unit // 10**6).astype(np.int64)
+            return np.asarray(column * unit // 10**6).astype(np.int64)
     return np.array([_time(cell, offsets[row]) for row, cell in enumerate(column.tolist())], np.int64)
 
 

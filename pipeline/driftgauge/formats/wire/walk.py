@@ -137,7 +137,8 @@ class _Walk:
         if (sized := counts < 0).any():
             self._cursor.longs(rows[sized])  # The block's size in bytes, which the items show anyway.
         # No message holds this many items, and the clip keeps sizes in bytes from overflowing.
-        return np.abs(counts.clip(-(2**32), 2**32), out=counts)
+        np.abs(counts.clip(-(2**32), 2**32), out=counts)
+        return counts
 
     def _turn(self, rows: Ints) -> Mask:
         """Which rows go round a loop again. A few long messages must not keep it turning."""

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import faust
 from mode import CrashingSupervisor
@@ -30,7 +30,7 @@ class Turn:
     done: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
 
 
-class _ChannelsOnly(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+class _ChannelsOnly(faust.App.BootStrategy):  # type: ignore[valid-type,misc]
     enable_kafka = False
     enable_web = False
 
@@ -47,9 +47,9 @@ async def run_worker(engine: Engine, stop: threading.Event) -> None:
     app = _App(
         "driftgauge", broker="confluent://", store="memory://", agent_supervisor=CrashingSupervisor, loop=loop
     )
-    polled, windowed, scored = app.channel(), app.channel(), app.channel()
+    polled, windowed, scored = (cast(Any, app.channel()) for _ in range(3))  # Typed for events only.
 
-    async def step(turn: Turn, work: Callable[[], None], onward: faust.ChannelT[Any] | None) -> None:
+    async def step(turn: Turn, work: Callable[[], None], onward: Any) -> None:
         try:
             await loop.run_in_executor(thread, work)
         except Exception as error:
