@@ -56,7 +56,7 @@ def test_a_failed_delivery_fails_the_command(produce, bootstrap, unique):
 
 
 def test_an_unreachable_broker_is_named(produce, monkeypatch):
-    monkeypatch.setattr(topics, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(topics, "CONNECT_SECONDS", (1,))
     address = f"127.0.0.1:{free_port()}"
     assert f"Cannot connect to Kafka at {address}" in produce(address, code=1).output
 

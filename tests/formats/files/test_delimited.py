@@ -72,6 +72,7 @@ def test_a_saved_file_equals_the_clean_one(way, saved):
         ('embedding,label\n"[0.1 0.2 ... 0.9]",a\n', "shortened"),
         ("embedding;label\n[0,1, 0,2];a\n", "not a vector"),
         ('embedding,label\n"[[0.1, 0.2], [0.3, 0.4]]",a\n', "not a vector"),
+        ('embedding,label\n"[0.1, 0.2, 0.",a\n', "not a vector"),
         ("a,b,c\n0.1,0.2,0.3\n", "there are 'a', 'b', 'c'"),
     ],
 )

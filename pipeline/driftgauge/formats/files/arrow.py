@@ -34,4 +34,4 @@ def _is_rectangular(array: pa.Array) -> bool:
 
 def _numbers(array: pa.Array) -> Column:
     """Arrow's own `to_numpy` imports pandas where it is installed, which takes longer than a small file."""
-    return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)  # type: ignore[no-any-return]
+    return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)

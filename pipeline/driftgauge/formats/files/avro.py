@@ -19,7 +19,7 @@ import numpy as np
 from driftgauge.formats.files.records import Record, record_table
 from driftgauge.formats.files.table import Table
 
-_ITEMS = {"float": np.dtype("<f4"), "double": np.dtype("<f8")}
+_ITEMS: dict[str, np.dtype[Any]] = {"float": np.dtype("<f4"), "double": np.dtype("<f8")}
 
 
 def open_file(path: Path) -> Table:
@@ -28,7 +28,7 @@ def open_file(path: Path) -> Table:
 
 def _records(path: Path) -> Iterator[Record]:
     with path.open("rb") as stream:
-        blocks = fastavro.block_reader(stream)
+        blocks: Any = fastavro.block_reader(stream)
         shortcut = None
         for block in blocks:
             if shortcut and (records := shortcut.read(block.bytes_.getvalue(), block.num_records)):

@@ -9,7 +9,14 @@ from driftgauge.arrays import Float32, Ints, Texts
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events, label_text
 from driftgauge.formats.files.table import Column, objects
-from driftgauge.formats.wire.values import Refusal, checked_label, id_text, milliseconds, time_unit
+from driftgauge.formats.wire.values import (
+    Refusal,
+    checked_label,
+    id_text,
+    in_milliseconds,
+    milliseconds,
+    time_unit,
+)
 
 # Outside 1973 to 2200, a number is rather a duration, a spreadsheet's day count or digits such as 20250131.
 _EARLIEST, _LATEST = 10**11, 7_258_118_400_000
@@ -65,8 +72,8 @@ def _milliseconds(column: Column, offsets: Ints) -> Ints:
         # The two ends answer for a column that has one unit and no gap.
         low, high = column.min().item(), column.max().item()
         unit = time_unit(low)
-        if low * unit // 10**6 >= _EARLIEST and high * unit // 10**6 <= _LATEST:
-            return np.asarray(column * unit // 10**6).astype(np.int64)
+        if in_milliseconds(low, unit) >= _EARLIEST and in_milliseconds(high, unit) <= _LATEST:
+            return np.asarray(in_milliseconds(column, unit), np.int64)
     return np.array([_time(cell, offsets[row]) for row, cell in enumerate(column.tolist())], np.int64)
 
 

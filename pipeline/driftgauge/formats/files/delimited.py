@@ -6,7 +6,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 from pathlib import Path
 
 import clevercsv
@@ -18,7 +18,7 @@ import pyarrow.csv
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import label_text
 from driftgauge.formats.files.arrow import to_numpy
-from driftgauge.formats.files.table import Chunk, Column, Table, listed
+from driftgauge.formats.files.table import Chunk, Column, Table, listed, objects
 from driftgauge.formats.files.text import open_text
 
 _SAMPLE_LINES = 20
@@ -27,8 +27,9 @@ _BLOCK_BYTES = 16 * 2**20
 _VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
 _FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
 _DECIMAL_COMMA = r"^([-+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$"
-_EXPONENT = r"[eE][-+]"
-_MISSING = r"(?i)^(|na|n/a|null|none|#n/a|<na>|\\N)$"
+_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+_EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?[eE][-+][0-9]+")
+_MISSING = re.compile(r"(?i)^(|na|nan|n/a|null|none|#n/a|<na>|\\N)$")
 
 # A vector in one cell can be longer than these libraries allow by default.
 for _library in (csv, clevercsv):
@@ -42,6 +43,8 @@ class _Head:
     lines: int
     """How many come before the first row."""
     vectors: list[str]
+    numeric: set[str]
+    """Columns that begin with numbers. Deciding once keeps a cell's meaning independent of its chunk."""
 
 
 def open_file(path: Path, encoding: str) -> Table:
@@ -53,7 +56,7 @@ def open_file(path: Path, encoding: str) -> Table:
             raise DriftgaugeError(f"Several columns are called {listed(repeated)}. Rename all but one.")
         for batch in map(_without_empty_rows, _batches(path, encoding, head)):
             if len(batch):
-                yield {name: _column(batch[name], head.delimiter, name in verbatim) for name in names}
+                yield {name: _column(batch[name], name, head, name in verbatim) for name in names}
 
     return Table(head.names, head.vectors, None, read)
 
@@ -61,6 +64,8 @@ def open_file(path: Path, encoding: str) -> Table:
 def _read_head(path: Path, encoding: str) -> _Head:
     with open_text(path, encoding) as stream:
         lines = list(islice(stream, _SAMPLE_LINES))
+    if not any(map(str.strip, lines)) and len(lines) < _SAMPLE_LINES:
+        raise DriftgaugeError("There are no rows. Export it again.")
     # Finding the delimiter takes time for every cell, and two wide rows say enough.
     sample = "".join(lines[: bisect(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS) + 2])
     dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=[",", ";", "\t", "|"])
@@ -86,7 +91,14 @@ def _read_head(path: Path, encoding: str) -> _Head:
     vectors = {
         name: None for row, _ in rows for name, cell in zip(names, row, strict=False) if _VECTOR.match(cell)
     }
-    return _Head(delimiter, names, end, list(vectors))
+    body = [row for row, line in rows if line > end and any(row)]
+    numeric = {name for name, *column in zip_longest(names, *body, fillvalue="") if _is_numeric(column)}
+    return _Head(delimiter, names, end, list(vectors), numeric)
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if not _MISSING.match(cell)]
+    return bool(filled) and all(map(_NUMBER.fullmatch, filled))
 
 
 def _batches(path: Path, encoding: str, head: _Head) -> Iterator[pa.RecordBatch]:
@@ -130,30 +142,33 @@ def _batches(path: Path, encoding: str, head: _Head) -> Iterator[pa.RecordBatch]
 
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Spreadsheets write an empty row as bare separators."""
-    filled = False
+    filled = np.zeros(len(batch), bool)
     for cells in batch.columns:
-        filled = to_numpy(pc.binary_length(pc.ascii_trim_whitespace(cells))).astype(bool) | filled
+        filled |= to_numpy(pc.binary_length(pc.ascii_trim_whitespace(cells))).astype(bool)
         if filled.all():
             return batch
     return batch.take(filled.nonzero()[0])
 
 
-def _column(cells: pa.Array, delimiter: str, verbatim: bool) -> Column:
+def _column(cells: pa.Array, name: str, head: _Head, verbatim: bool) -> Column:
     if not verbatim and (numbers := _numbers(cells)) is not None:
         return numbers
     cells = pc.utf8_trim_whitespace(cells)
-    if delimiter != ",":
+    if head.delimiter != "," and name not in head.vectors:
         cells = pc.replace_substring_regex(cells, _DECIMAL_COMMA, r"\1.\2")
-    numbers = _numbers(pc.replace_substring_regex(cells, _MISSING, "nan"))
-    if not verbatim and numbers is not None:
-        return numbers
-    texts = to_numpy(cells)
-    if numbers is not None:
-        # Among numbers, "NaN" is no name, and "1.0e+00" is 1. Other spellings, such as "007", are names.
-        floats = np.isnan(numbers) | to_numpy(pc.count_substring_regex(cells, _EXPONENT)).astype(bool)
-        texts[floats] = [label_text(number) for number in numbers[floats].tolist()]
-    texts[texts == ""] = None
-    return texts
+    if not verbatim:
+        numbers = _numbers(pc.replace_substring_regex(cells, _MISSING.pattern, "nan"))
+        if numbers is not None:
+            return numbers
+    texts = cells.to_pylist()
+    return objects([_among_numbers(text) if name in head.numeric else text or None for text in texts])
+
+
+def _among_numbers(text: str) -> str | None:
+    """Here "NA" is no name, and "1.0e+00" is 1. Other spellings, such as "007", are names."""
+    if _MISSING.match(text):
+        return None
+    return label_text(float(text)) if _EXPONENT.fullmatch(text) else text
 
 
 def _numbers(cells: pa.Array) -> Column | None:

@@ -62,6 +62,12 @@ def find_layout(table: Table, columns: Columns) -> Layout:
     roles = {role: _column(table, role, getattr(columns, role)) for role in ("label", "time", "id", "model")}
     free = [name for name in table.names if name not in roles.values()]
     embedding = _chosen(columns.embedding, table, free) if columns.embedding else _obvious(table, free)
+    # In HDF5, "test/Y_predicted" goes with "test/E".
+    if group := embedding[0][: embedding[0].rfind("/") + 1]:
+        siblings = [name.removeprefix(group) for name in table.names if name.startswith(group)]
+        for role in roles:
+            if getattr(columns, role) is None and (name := usual(siblings, role)):
+                roles[role] = group + name
     is_sure = "*" not in columns.embedding if columns.embedding else bool(usual(embedding, "embedding"))
     return Layout(embedding, **roles, is_sure=is_sure)
 

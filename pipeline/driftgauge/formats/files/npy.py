@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +18,7 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 def open_file(path: Path) -> Table:
-    return array_table({"array": NpyArray("array", partial(path.open, "rb"))})
+    return array_table({"array": NpyArray("array", lambda: path.open("rb"))})
 
 
 class NpyArray:

@@ -122,15 +122,18 @@ def _vector(name: str, cell: Any, row: int) -> Column:
 
 
 def _split(text: str) -> list[Any]:
+    # "[0,1, 0,2]" is valid JSON, so this comes first.
+    if "." not in text and ";" not in text and re.search(r",\s", text) and re.search(r",[0-9]", text):
+        raise ValueError("commas both between and inside numbers")
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(text, type=list[float])
     if re.search(r"\][\s,]*\[", text):
         raise ValueError("a matrix")
+    if text.count("[") != text.count("]"):
+        raise ValueError("a piece of a vector")
     text = _WRAPPING.sub("", text).strip()
     if re.fullmatch(r"(?i)|na|n/a|nan|null|none", text):
         return []
-    if re.search(r",\s", text) and re.search(r",[0-9]", text) and ";" not in text:
-        raise ValueError("commas both between and inside numbers")
     items = text.replace(",", ".").split(";") if ";" in text else text.split("," if "," in text else None)
     if len(items) < 2:
         raise ValueError("a single number")

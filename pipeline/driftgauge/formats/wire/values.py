@@ -85,7 +85,15 @@ def milliseconds(value: object, unit: int | None) -> int:
         value, unit = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1), 1_000
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise Refusal(f"the time is a {type(value).__name__}, not a number or ISO 8601 text")
-    return checked_time(value * (unit or time_unit(value)) // MILLISECOND)
+    return checked_time(in_milliseconds(value, unit or time_unit(value)))
+
+
+def in_milliseconds(number: Any, unit: int) -> Any:
+    """Round a number, or a column of them, down to milliseconds."""
+    if isinstance(number, float) or getattr(number, "dtype", None) == np.float64:
+        # A float may lie a hair below the time that was meant, but never by half a microsecond.
+        return (number * (unit / 1_000) + 0.5) // 1_000
+    return number * max(1, unit // MILLISECOND) // max(1, MILLISECOND // unit)
 
 
 def checked_time(time: float) -> int:
@@ -102,7 +110,7 @@ def whole_milliseconds(column: np.ndarray[Any, Any], unit: int | None) -> Ints |
     shared = unit or time_unit(most)
     if least < 0 or most * shared // MILLISECOND > LAST_TIME or shared != (unit or time_unit(least)):
         return None
-    times: Ints = column * max(1, shared // MILLISECOND) // max(1, MILLISECOND // shared)
+    times: Ints = in_milliseconds(column, shared)
     return times
 
 
