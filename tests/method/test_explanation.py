@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.explanation import NEW_CLASS, UseCase, precision
 from driftgauge.method.explanation import contrast
-from driftgauge.method.rows import Rows
+from driftgauge.method.rows import CompactRows, Rows
 
 
 def rows(batch, outside=0.0):
@@ -12,7 +12,8 @@ def rows(batch, outside=0.0):
 
 
 def compare(window, history):
-    return contrast(window, history, len(window), len(history))
+    """The history is rounded, as a store keeps it."""
+    return contrast(window, CompactRows.of(history).expand(), len(window), len(history))
 
 
 @pytest.mark.parametrize("name", NEW_CLASS)

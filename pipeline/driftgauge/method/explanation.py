@@ -81,8 +81,8 @@ def _features(window: Rows, history: Rows) -> Float64:
     """
     batch = np.concatenate([window.batch, history.batch], dtype=np.float64)
     energy = np.concatenate([window.energy[:, 0], history.energy[:, 0]], dtype=np.float64)
-    # The floor hides the rounding of the stored history, which would otherwise tell the two sides apart.
-    residual = np.maximum(energy - np.vecdot(batch, batch), 0) + 0.01 * np.median(energy)
+    # Below this floor lies only the rounding of the stored history, which would tell the two sides apart.
+    residual = np.maximum(energy - np.vecdot(batch, batch), 0.01 * energy)
     white = _standardised(batch)
     radius = np.linalg.norm(white, axis=1)
     lengths = _standardised(np.log(np.column_stack([radius, residual]) + 1e-300)).clip(-4, 4)

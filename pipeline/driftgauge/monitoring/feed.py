@@ -3,10 +3,20 @@
 import logging
 import threading
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, TopicDescription
 
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.avro import codec
@@ -54,6 +64,9 @@ class Feed(threading.Thread):
         self._offsets: dict[int, int] = {}
         self._loading: set[int] = set()
         self._consumer = self._open()
+        self._admin = AdminClient(cluster.config(required={"log_level": 0}))
+        self._topic_id: str | None = None
+        self._description = self._describe()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -64,6 +77,7 @@ class Feed(threading.Thread):
         try:
             while not self._stopping.is_set():
                 if time.monotonic() > next_check:
+                    self._check_identity()
                     self._check_topic()
                     next_check = time.monotonic() + _CHECK_SECONDS
                 self._take(self._consumer.consume(500, 0.1))
@@ -95,6 +109,21 @@ class Feed(threading.Thread):
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             self._last_error = error.str()
+
+    def _describe(self) -> "Future[TopicDescription]":
+        wanted = TopicCollection([self._topic])
+        return self._admin.describe_topics(wanted, request_timeout=_ANSWER_SECONDS)[self._topic]
+
+    def _check_identity(self) -> None:
+        """Only its id gives away a topic that was made anew and has already grown past our offsets."""
+        self._admin.poll(0)
+        if not self._description.done():
+            return
+        if not self._description.exception():  # _check_topic reports what is wrong.
+            known, self._topic_id = self._topic_id, str(self._description.result().topic_id)
+            if known not in (None, self._topic_id):
+                self._start_afresh()
+        self._description = self._describe()
 
     def _check_topic(self) -> None:
         """Take up new partitions. A silent topic and a dead broker look alike, until one asks."""
@@ -145,8 +174,9 @@ class Feed(threading.Thread):
             self._note_error(error)
 
     def _start_afresh(self) -> None:
-        """Offsets went back: the topic was made anew, and the places that we know are void."""
-        self._consumer.incremental_unassign(self._consumer.assignment())
+        """The topic was made anew or cut back, so the places that we know are void."""
+        self._consumer.close()
+        self._consumer = self._open()
         self._offsets.clear()
         self._loading.clear()
         with self.lock:
