@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXAMPLES := .cache/examples
 PORT ?= 9092
 
 .PHONY: help demo test test-slow faults lint format bench kafka examples grafana constraints
@@ -35,6 +36,9 @@ bench: .venv/installed-dev  ## Time driftgauge beside its peers; JSON=FILE saves
 kafka:  ## Run Apache Kafka on loopback
 	$(PYTHON) -m tools.broker $(PORT)
 
+examples: $(EXAMPLES)/installed  ## Run real text, image and speech models, and a model server, to a drift record
+	$(EXAMPLES)/bin/pytest tests/examples -s
+
 grafana: .venv/installed-dev  ## Write the chart's dashboard and Grafana alert rules anew
 	$(BIN)/python -m deploy.grafana
 
@@ -50,4 +54,9 @@ constraints:  ## Pin every dependency at its newest version
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+$(EXAMPLES)/installed: pyproject.toml examples/requirements.txt
+	$(PYTHON) -m venv $(EXAMPLES)
+	$(EXAMPLES)/bin/pip install -q -e '.[files]' -r examples/requirements.txt
 	touch $@

@@ -60,7 +60,7 @@ class Outbox:
         with self._lock:
             self._counts[loss] += events
             self._unreported += events
-            self._last_cause = cause
+            self._last_cause = cause.removesuffix(".")
             if due := time.monotonic() >= self._next_log.get(loss, 0):
                 self._next_log[loss] = time.monotonic() + LOG_SECONDS
         if due:

@@ -175,7 +175,7 @@ class Producer:
         try:
             tag = tag_of(self._registry.register(self.topic, self._guid_header))
         except DriftgaugeError as error:
-            self._registry_error = str(error).removesuffix(".")
+            self._registry_error = str(error)
             return
         if self._guid_header:
             self._framing = Encoder(self.model, b""), [(SCHEMA_HEADER, tag)]

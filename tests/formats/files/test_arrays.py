@@ -1,4 +1,4 @@
-"""Tensors are in tests/test_extraction.py, which needs PyTorch."""
+"""Tensors are in tests/examples/test_tensors.py, which needs PyTorch."""
 
 import numpy as np
 import pandas as pd

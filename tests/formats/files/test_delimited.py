@@ -17,6 +17,7 @@ PLAIN = wide(X, ["a"] * 50).to_csv(index=False)
 SAVED = {
     "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
     "tabs and decimal commas": FRAME.to_csv(index=False, sep="\t", decimal=","),
+    "typographic minus": FRAME.to_csv(index=False, sep=";", decimal=",").replace("-", "−"),
     "byte-order mark": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
     "header case": FRAME.rename(columns=lambda name: name.upper() + " ").to_csv(index=False),

@@ -10,6 +10,7 @@ from driftgauge.formats.files.cells import to_events
 from driftgauge.formats.files.layout import usual
 from driftgauge.formats.files.table import Column, objects, require_equal_lengths
 from driftgauge.formats.files.vectors import stray_column, to_matrix
+from driftgauge.formats.wire.inputs import from_tensor
 
 
 def events_from_arrays(embeddings: Any, labels: Any = None, times: Any = None, ids: Any = None) -> Events:
@@ -35,12 +36,7 @@ def events_from_arrays(embeddings: Any, labels: Any = None, times: Any = None, i
 
 def as_array(value: Any) -> Column:
     """NumPy's view of an array, a tensor on any device, or a pandas object."""
-    if hasattr(value, "detach"):
-        tensor = value.detach().cpu()
-        # NumPy has no bfloat16, and float32 holds every smaller type exactly.
-        value = tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
-        return np.asarray(value.numpy())
-    array = np.asarray(value)
+    array = np.asarray(from_tensor(value))
     if hasattr(value, "isna") and array.dtype == object:
         return np.where(np.asarray(value.isna()), np.array(None), array)  # pd.NA cannot even be compared.
     return array

@@ -157,7 +157,8 @@ def _column(cells: pa.Array, name: str, head: _Head, verbatim: bool) -> Column:
     if head.delimiter != "," and name not in head.vectors:
         cells = pc.replace_substring_regex(cells, _DECIMAL_COMMA, r"\1.\2")
     if not verbatim:
-        numbers = _numbers(pc.replace_substring_regex(cells, _MISSING.pattern, "nan"))
+        signed = pc.replace_substring(cells, "−", "-")  # As Nordic locales write a minus.
+        numbers = _numbers(pc.replace_substring_regex(signed, _MISSING.pattern, "nan"))
         if numbers is not None:
             return numbers
     texts = cells.to_pylist()

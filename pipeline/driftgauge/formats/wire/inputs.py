@@ -11,10 +11,19 @@ from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds, w
 _PLAIN = (str, int, type(None))
 
 
+def from_tensor(value: Any) -> Any:
+    """A torch tensor on any device as an array. Anything else stays as it is."""
+    if not hasattr(value, "detach"):
+        return value
+    tensor = value.detach().cpu()
+    # NumPy has no bfloat16, and float32 holds every smaller type exactly.
+    return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+
+
 def _floats(value: Any) -> Float32:
-    if hasattr(value, "detach"):
-        value = value.detach().cpu().float()
-    return np.asarray(value, np.float32)
+    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
+        value = list(map(from_tensor, value))
+    return np.asarray(from_tensor(value), np.float32)
 
 
 def as_vector(value: Any) -> Float32:
