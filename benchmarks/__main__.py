@@ -11,7 +11,7 @@ import msgspec
 from benchmarks.harness import OURS, Result
 from tools.broker import Broker
 
-SUITES = ("worker", "producer", "method", "commands", "latency", "wide", "scaling")
+SUITES = ("worker", "producer", "decoding", "files", "method", "commands", "latency", "wide", "scaling")
 
 
 @click.command()

@@ -1,13 +1,7 @@
-"""Time reading each file format against what a user would write, on the same file in the page cache.
+"""Reading each file format against what a user would write, on the same file in the page cache."""
 
-Run: python -m benchmarks.files [--rows N] [--dimension D] [--json FILE]
-"""
-
-import argparse
 import json
-import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,8 +13,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from benchmarks.harness import OURS, Result, compare, timed
 from driftgauge.formats.files import Columns, read_events
 from tests.support.files import WRITERS
+
+ROWS, TEXT_ROWS = 20_000, 3_000
+DIMENSION = 768
 
 
 def from_npz(path: Path) -> tuple[Any, Any]:
@@ -60,49 +58,22 @@ PEERS: dict[str, tuple[str, Callable[[Path], tuple[Any, Any]]]] = {
 }
 
 
-def ours(path: Path) -> int:
-    return sum(map(len, read_events(path, Columns())))
-
-
-def cpu_seconds(job: Callable[[], object], repeats: int) -> float:
-    def once() -> float:
-        start = time.process_time()
-        job()
-        return time.process_time() - start
-
-    return statistics.median(once() for _ in range(repeats))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=20_000)
-    parser.add_argument("--dimension", type=int, default=768)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--json", type=Path)
-    options = parser.parse_args()
-
+def measure(bootstrap: str) -> list[Result]:
+    """Files need no broker."""
     pa.set_cpu_count(1)
+    return [_compare(name, *peer) for name, peer in PEERS.items()]
+
+
+def _compare(name: str, peer: str, read: Callable[[Path], tuple[Any, Any]]) -> Result:
+    rows = TEXT_ROWS if name.endswith((".csv", ".jsonl")) else ROWS
     rng = np.random.default_rng(0)
-    embeddings = rng.standard_normal((options.rows, options.dimension), np.float32)
-    labels = rng.choice(["world", "sports", "business"], options.rows).tolist()
-    results = []
-    print(f"{'file':16}{'peer':10}{'peer µs/row':>12}{'ours µs/row':>13}{'ratio':>7}")
-    for name in options.only:
-        peer, read = PEERS[name]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, name)
-            WRITERS[name](path, embeddings, labels)
-            found = np.concatenate([events.embeddings for events in read_events(path, Columns())])
-            np.testing.assert_array_equal(found, read(path)[0])
-            theirs, own = (
-                cpu_seconds(partial(job, path), options.repeats) / options.rows * 1e6 for job in (read, ours)
-            )
-        print(f"{name:16}{peer:10}{theirs:12.1f}{own:13.1f}{theirs / own:7.1f}", flush=True)
-        results.append({"file": name, "peer": peer, "peer_us": theirs, "ours_us": own, "ratio": theirs / own})
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+    embeddings = rng.standard_normal((rows, DIMENSION), np.float32)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        WRITERS[name](path, embeddings, rng.choice(["world", "sports", "business"], rows).tolist())
+        found = np.concatenate([events.embeddings for events in read_events(path, Columns())])
+        np.testing.assert_array_equal(found, read(path)[0])
+        jobs = {OURS: lambda: sum(map(len, read_events(path, Columns()))), peer: partial(read, path)}
+        return compare(
+            f"Reading {name}", "row", {who: partial(timed, job, rows) for who, job in jobs.items()}
+        )
