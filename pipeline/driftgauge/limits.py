@@ -9,6 +9,8 @@ MAX_NORM = 1e15
 """Length of an embedding. Its square, and sums of such squares, must stay finite in float32."""
 MAX_LABELS = 10_000
 """Labels in one baseline."""
+MAX_LISTED_LABELS = 100
+"""Labels up to which a record also lists those that are absent from its window."""
 MAX_UNKNOWN_LABELS = 100
 """Labels outside the baseline that one record names. Events with further ones still count in the window."""
 MAX_MODELS = 2_000
@@ -16,6 +18,6 @@ MAX_MODELS = 2_000
 MAX_OPEN_WINDOWS = 1_000
 """Time windows that one model has open in one partition."""
 MAX_LABEL_SERIES = 50
-"""Labels per model with Prometheus series of their own. Records list every label."""
+"""Labels per model with Prometheus series of their own."""
 MAX_CLOCK_LEAD_MS = 3_600_000
 """How far an event's time may lie in the future. Kafka 4 allows its own record times as much."""

@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from driftgauge import defaults
-from driftgauge.arrays import Ints, Texts
+from driftgauge.arrays import Float64, Ints, Texts
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events
 from driftgauge.limits import MAX_DIMENSION, MAX_LABELS
@@ -51,6 +51,16 @@ class Baseline:
     def encode(self, labels: Texts) -> Ints:
         codes = map(self._codes.get, labels.tolist(), repeat(len(self.labels)))
         return np.fromiter(codes, np.int64, len(labels))
+
+    @cached_property
+    def label_variances(self) -> Float64:
+        """Each code's variances (codes, k'), padded with zeros."""
+        widths = [len(space.variances) if space else 0 for space in self.spaces]
+        variances = np.zeros((self.groups, max(widths, default=0)))
+        for code, space in enumerate(self.spaces):
+            if space:
+                variances[code, : widths[code]] = space.variances
+        return variances
 
     @cached_property
     def _codes(self) -> dict[str | None, int]:

@@ -1,43 +1,87 @@
-"""Thresholds from resampled windows of history."""
+"""From clean history to a gauge."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events
+from driftgauge.method import review
 from driftgauge.method.baseline import Baseline
-from driftgauge.method.fdd import fdd_of_rows
-from driftgauge.method.gauge import MIN_EVENTS, Calibration, Gauge
-from driftgauge.method.rows import CompactRows, Projector, Rows
+from driftgauge.method.features import Features
+from driftgauge.method.gauge import Calibration, Gauge, Tests
+from driftgauge.method.history import History
+from driftgauge.method.labels import LabelTest
+from driftgauge.method.paper import paper_curves
+from driftgauge.method.rows import CompactRows, Rows
 from driftgauge.method.settings import CalibrationSettings
-from driftgauge.method.sizes import WindowSize
+from driftgauge.method.signals import Signals
+from driftgauge.method.sizes import MIN_EVENTS, WindowSize
+from driftgauge.method.thresholds import fdd_curves
 
-__all__ = ["Calibration", "CalibrationSettings", "calibrate"]
+MIN_ROWS = 200
+SAMPLE_ROWS = 2_000
+
+_CHECK_RESAMPLES = 1_000
+
+Progress = Callable[[int, int], None]
 
 
 def calibrate(
     baseline: Baseline,
-    history: Iterable[Events],
+    source: Iterable[Events],
     size: WindowSize,
     settings: CalibrationSettings,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> Gauge:
-    parts = list(map(Projector(baseline), history))
-    if (total := sum(map(len, parts))) < 200:
-        raise DriftgaugeError(f"Calibration needs at least 200 events of history, and there are {total}.")
-    rows = Rows.join(parts)
+    """`source` is clean history in the order in which it came. It is read once, in bounded memory."""
+    if 0 < size.events < MIN_EVENTS:
+        raise DriftgaugeError(f"A window of {size} events cannot be scored. Use {MIN_EVENTS} or more.")
+    history = History.read(baseline, source)
+    if history.events < MIN_ROWS:
+        raise DriftgaugeError(
+            f"Calibration needs at least {MIN_ROWS} events of history, and there are {history.events}. "
+            f"Give {MIN_ROWS - history.events} more; ten windows' worth gives the most sensitive thresholds."
+        )
     random = np.random.default_rng(settings.seed)
-    counts = np.geomspace(MIN_EVENTS, size.events or min(total, 4000), 5).astype(np.int64)
-    thresholds = np.zeros((len(baseline.labels) + 1, len(counts)))
-    for row, space in enumerate((baseline.batch, *baseline.spaces)):
-        own = rows.local[rows.codes == row - 1] if row else rows.batch
-        if space and len(own) >= MIN_EVENTS:
-            own = own[:, : len(space.variances)]
-            for column, count in enumerate(counts):
-                draws = random.integers(len(own), size=(30 if row else 100, count))
-                values = fdd_of_rows(own[draws], space.variances)
-                thresholds[row, column] = values.mean() + 3.2 * values.std()
-        progress(row + 1, len(thresholds))
-    kept = CompactRows.of(rows[random.permutation(total)[:2000]])
-    return Gauge(baseline, Calibration(size, settings, total, (), False, None, counts, thresholds, kept))
+    window, rows = _usual_count(size, history), history.rows
+    if history.sorted_by_label:
+        rows = rows[random.permutation(len(rows))]
+
+    def gauge_of(rows: Rows, settings: CalibrationSettings) -> Gauge:
+        tests = _fit_tests(baseline, rows, settings, random) if settings.method == "default" else None
+        if tests:
+            fdd = fdd_curves(baseline, rows, tests.signals, window, settings.resamples, random, progress)
+        else:
+            fdd = paper_curves(baseline, rows, window, settings, random, progress)
+        shares = np.bincount(rows.codes, minlength=baseline.groups) / len(rows)
+        kept = CompactRows.of(rows[random.permutation(len(rows))[:SAMPLE_ROWS]])
+        pace = history.events / history.span_ms if history.span_ms else 0.0
+        return Gauge(baseline, Calibration(size, settings, history.events, pace, shares, fdd, tests, kept))
+
+    gauge, half = gauge_of(rows, settings), len(rows) // 2
+    quick = replace(settings, resamples=min(settings.resamples, _CHECK_RESAMPLES), distances=())
+    check = review.hold_back(gauge_of(rows[:half], quick), rows[half:], window)
+    notes = review.notes(gauge, history, window, check)
+    return Gauge(
+        baseline,
+        replace(gauge.calibration, notes=notes, history_drifts=check.drifts, held_back_rate=check.rate),
+    )
+
+
+def _fit_tests(
+    baseline: Baseline, rows: Rows, settings: CalibrationSettings, random: np.random.Generator
+) -> Tests:
+    features, added, scalars = Features.fit(baseline, rows)
+    signals = Signals.fit(added, features.units, settings.ignore_label_shares, settings.resamples, random)
+    labels = LabelTest.fit(baseline, rows.codes, np.hstack([rows.local, scalars]), signals.block)
+    return Tests(features, signals, labels)
+
+
+def _usual_count(size: WindowSize, history: History) -> int:
+    """A time window's comes from the history's pace. It only decides where the draws are spent."""
+    if size.events:
+        return size.events
+    count = history.events * size.ms / history.span_ms if history.span_ms else 1_000
+    return int(np.clip(count, MIN_EVENTS, 1_000_000))

@@ -6,7 +6,7 @@ of the eigenvalues of the symmetric Λ^½ Σ Λ^½: always real, and defined for
 
 import numpy as np
 
-from driftgauge.arrays import Float32, Float64
+from driftgauge.arrays import Float32, Float64, Ints
 from driftgauge.method.moments import Moments
 from driftgauge.method.pool import Pool
 
@@ -30,18 +30,13 @@ def fdd_of_rows(rows: Float32, variances: Float64) -> Float64:
     return _distance(moment, centred @ centred.mT if count < width else centred.mT @ centred, variances)
 
 
-def fdd_of_pool(pool: Pool, variances: Float64) -> Float64:
-    """The distance of each code, given `variances` (codes, k). NaN where a code has under two rows."""
-    distances = np.full(len(variances), np.nan)
-    for code, moments in pool.moments.items():
-        distances[code] = fdd_of_moments(moments, variances[code])
-    if len(pool.codes):
-        counts = np.bincount(pool.codes)
-        order, starts = np.argsort(pool.codes, kind="stable"), counts.cumsum() - counts
-        for count in set(counts.tolist()) - {0, 1}:
-            codes = (counts == count).nonzero()[0]
-            rows = pool.rows[order[starts[codes, None] + np.arange(count)]]
-            distances[codes] = fdd_of_rows(rows, variances[codes])
+def fdd_of_pool(pool: Pool, codes: Ints, variances: Float64) -> Float64:
+    """The distances of codes with two rows or more, given their `variances` (codes, k)."""
+    distances = np.empty(len(codes))
+    for positions, rows in pool.stacks(codes):
+        distances[positions] = fdd_of_rows(rows, variances[positions])
+    for position, moments in pool.dense(codes):
+        distances[position] = fdd_of_moments(moments, variances[position])
     return distances
 
 

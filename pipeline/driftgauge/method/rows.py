@@ -89,7 +89,7 @@ class Projector:
             for code, space in enumerate(baseline.spaces)
             if space
         }
-        self._width = max((basis.shape[1] for _, basis in self._labels.values()), default=0)
+        self._width = baseline.label_variances.shape[1]
 
     def __call__(self, events: Events) -> Rows:
         codes = self._baseline.encode(events.labels)

@@ -7,6 +7,9 @@ from typing import Self
 from driftgauge import defaults
 from driftgauge.errors import DriftgaugeError
 
+MIN_EVENTS = 20
+"""Events that a window or a label needs to be scored."""
+
 _UNIT_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1_000, "ms": 1}
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|h|d)")
 

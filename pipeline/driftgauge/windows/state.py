@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from driftgauge.events import Reject
 from driftgauge.method.gauge import Gauge, Memory, Summary
 from driftgauge.method.rows import Rows
+from driftgauge.method.waiting import Chunk
 from driftgauge.windows.clock import Clock
 from driftgauge.windows.model import ModelWindows
 from driftgauge.windows.partition import Baselines, PartitionWindows
@@ -46,6 +47,7 @@ PART_TYPES: Mapping[str, type] = {
     "partition": PartitionHead,
     "model": ModelHead,
     "memory": Memory,
+    "waiting": Chunk,
     "record": DriftRecord,
     "summary": Summary,
     "rows": Rows,
@@ -82,14 +84,13 @@ def rebuild(
             model,
             [],
             head.late,
-            parts.get(PartName("memory")),
+            _memory(parts),
             head.memory_revision,
             parts.get(PartName("record")),
         )
         for place, window in enumerate(head.windows):
             if gauge := pinned(model, window.revision):
-                names = takewhile(parts.__contains__, (PartName("rows", place, chunk) for chunk in count()))
-                rows = tuple(parts[name] for name in names)
+                rows = _chunks(parts, "rows", place)
                 restored.open.append(Window(gauge, window, parts.get(PartName("summary", place)), rows))
             else:
                 detail = (
@@ -101,14 +102,26 @@ def rebuild(
     return windows, lost
 
 
+def _memory(parts: Parts) -> Memory | None:
+    head: Memory | None = parts.get(PartName("memory"))
+    return head and head.with_chunks(_chunks(parts, "waiting", 0))
+
+
+def _chunks(parts: Parts, kind: str, window: int) -> tuple[Any, ...]:
+    names = takewhile(parts.__contains__, (PartName(kind, window, chunk) for chunk in count()))
+    return tuple(parts[name] for name in names)
+
+
 def _model_parts(state: ModelWindows) -> Parts:
     parts: dict[PartName, object] = {
         PartName("model"): ModelHead(
             tuple(window.head for window in state.open), state.late, state.memory_revision
         ),
-        PartName("memory"): state.memory,
         PartName("record"): state.last_record,
     }
+    if state.memory:
+        parts[PartName("memory")] = state.memory.head
+        parts.update({PartName("waiting", 0, at): own for at, own in enumerate(state.memory.waiting.chunks)})
     for place, window in enumerate(state.open):
         window.settle()
         parts[PartName("summary", place)] = window.summary

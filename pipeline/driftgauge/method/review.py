@@ -1,0 +1,80 @@
+"""A calibration's check of itself, and what the user should know about it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftgauge.method.gauge import Gauge
+from driftgauge.method.history import History
+from driftgauge.method.rows import Rows
+from driftgauge.method.verdict import Span, Verdict
+
+_WINDOWS = 100
+_DRIFT_P = 1e-4
+
+
+@dataclass(frozen=True)
+class Check:
+    """`rate` is the share flagged of `windows` windows of `count` events."""
+
+    rate: float
+    windows: int
+    count: int
+    drifts: bool
+
+
+def hold_back(gauge: Gauge, held: Rows, window: int) -> Check:
+    """Judge rows that `gauge` has not seen, in their own order: window by window, and as a whole."""
+
+    def judge(rows: Rows) -> Verdict:
+        return gauge.judge(gauge.summarise(rows), Span(0, len(rows) - 1, None, None))[0]
+
+    count = min(window, len(held) // 2)
+    starts = np.linspace(0, len(held) - count, min(_WINDOWS, 8 * len(held) // count), dtype=np.int64)
+    verdicts = [judge(held[start : start + count]) for start in starts.tolist()]
+    least = gauge.calibration.settings.min_effect
+    drifts = any(
+        (verdict.p_value or 1) * looks < _DRIFT_P and (verdict.effect or 0) >= least
+        for verdict, looks in [(judge(held), 1), *((verdict, len(verdicts)) for verdict in verdicts)]
+    )
+    return Check(float(np.mean([verdict.drift for verdict in verdicts])), len(verdicts), count, drifts)
+
+
+def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[str, ...]:
+    calibration, total = gauge.calibration, len(history.rows)
+    tests, settings = calibration.tests, calibration.settings
+    block = max(tests.signals.block, tests.signals.share_block) if tests else 1
+    thin = int(np.count_nonzero(~gauge.scorable[:-2]))
+    candidates = {
+        f"Calibrated on the history's first half, it raised false alarms on {check.rate:.1%} of {check.windows} "
+        f"overlapping windows of {check.count:,} events from the held-back half (alpha is {settings.alpha:g}).": True,
+        "The history itself drifts: its second half differs from its first. Thresholds that take this in are "
+        "wide. Calibrate on a steady period, or on several whole cycles.": check.drifts,
+        "This history is the very data that the baseline was fitted on, so new events will look unfamiliar and "
+        "raise false alarms. Calibrate on other events.": _fitted_on(gauge, history),
+        f"The history has {total:,} events, under two windows of {window:,}, so the thresholds extrapolate and "
+        f"err on the quiet side. {10 * window:,} events would make them more sensitive.": (
+            history.events < 2 * window
+        ),
+        f"Alpha is finer than {settings.resamples:,} resamples can show, so the thresholds extrapolate.": (
+            settings.alpha * settings.resamples < 5
+        ),
+        f"The history has bursts or cycles. The thresholds allow for those of up to about {block:,} events.": (
+            block > 1
+        ),
+        "The history is sorted by label, so its order was ignored.": history.sorted_by_label,
+        f"{total:,} of the history's events were used, in evenly spaced stretches.": total < history.events,
+        f"Labels with too few events in the baseline or the history get no verdict of their own: {thin:,} of "
+        f"{len(gauge.baseline.labels):,}. Their events still count in the window's.": thin > 0,
+    }
+    return tuple(note for note, holds in candidates.items() if holds)
+
+
+def _fitted_on(gauge: Gauge, history: History) -> bool:
+    """Only the fitted rows have a mean of 0 in the baseline's basis. Others miss it by their noise."""
+    batch = gauge.baseline.batch
+    if history.events != batch.rows or not batch.variances.all():
+        return False
+    mean = history.rows.batch.mean(axis=0, dtype=np.float64)
+    unseen = 1 - len(history.rows) / history.events
+    return bool(len(history.rows) * np.mean(mean**2 / batch.variances) < 1e-3 + 1.5 * unseen)

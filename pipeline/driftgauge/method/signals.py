@@ -1,0 +1,174 @@
+"""The cheap signals of a window, or of a run of windows, and the one score that they add up to.
+
+Each signal becomes a normal score, and the score is the sum of their squared positive parts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from driftgauge.arrays import Float32, Float64
+from driftgauge.method.features import OUTSIDE, SCALARS, SPREAD, UNFAMILIAR, VIEWS, Units
+from driftgauge.method.laws import Curves, Law, tabulate, tail
+from driftgauge.method.resampling import FIRST_COUNT, block_length, draw_means
+from driftgauge.method.verdict import Cause
+
+OFFSETS = 2.0
+"""A history of m events lies off the truth with variance 1/m, and the traffic may lie off it as far. No
+window averages that away, so its mean has the variance 1/n + OFFSETS/m."""
+
+_SHARES, _UNFAMILIAR, _OUTSIDE, _SPREAD, _SHIFT = range(5)
+_BANDS = ((0, None), (1, 32), (1, None), (2, None))
+"""The signals from _SHIFT on: a view, and how many of its leading coordinates."""
+_SIGNALS = _SHIFT + len(_BANDS)
+_WEIGHTED = slice(_SIGNALS - 2, _SIGNALS)
+_CLEAR = 3.5
+"""A normal score that names a cause on its own."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One row per vector of sums. `p_inside` leaves the label shares out."""
+
+    z: Float64
+    shares_z: Float64
+    p: Float64
+    p_inside: Float64
+    effect: Float64
+
+    def shares_moved(self, row: int) -> bool:
+        return bool(self.shares_z[row] > 1.5)
+
+    def cause(self, row: int) -> Cause:
+        z = self.z[row]
+        if z.argmax() == _SHARES and self.p_inside[row] > 1e-4:
+            return "label_shares"
+        if z[_OUTSIDE] == z[_UNFAMILIAR:].max() and z[_SHIFT] < _CLEAR:
+            return "outside_subspace"
+        return "within_labels"
+
+
+@dataclass(frozen=True)
+class Signals:
+    """`history` holds the history's events per bucket. `laws` are the signals', then the two scores'."""
+
+    history: Float64
+    units: Units
+    ignore_shares: bool
+    share_block: int
+    block: int
+    laws: Curves
+
+    @classmethod
+    def fit(
+        cls, rows: Float32, units: Units, ignore_shares: bool, windows: int, random: np.random.Generator
+    ) -> Self:
+        """`rows` are what each event of the history adds to the sums."""
+        buckets = rows.shape[1] - VIEWS * (1 + len(units.coordinates)) - SCALARS
+        counts, scalars, views = np.hsplit(rows, [buckets, buckets + VIEWS + SCALARS])
+        plain = views[:, : len(units.coordinates)]
+        block = block_length([*np.hsplit(scalars[:, VIEWS:], SCALARS), plain[:, :4], plain[:, :32], plain])
+        history = counts.sum(axis=0, dtype=np.float64)
+        blank = cls(history, units, ignore_shares, block_length([counts]), block, Curves(1, np.zeros(0)))
+        return replace(blank, laws=blank._simulate(rows, windows, random))
+
+    def __call__(self, sums: Float64) -> Reading:
+        """Read sums (rows, columns)."""
+        counts = sums[:, : len(self.history)].sum(axis=1)
+        means = sums / counts[:, None]
+        values, noise = self._measure(means, counts)
+        law = self.laws.at(counts[:, None], np.arange(_SIGNALS + 2))
+        z = law.z(np.pad(values, ((0, 0), (0, 2))))[:, :_SIGNALS]
+        p, p_inside = tail(law.z(np.hstack([values, _scores(z)]))[:, _SIGNALS:].T.ravel()).reshape(2, -1)
+        effect = self._effect(means, values, noise, law)
+        shares_z = z[:, _SHARES].copy()
+        if self.ignore_shares:
+            z[:, _SHARES], p = -np.inf, p_inside
+        return Reading(z, shares_z, p, p_inside, effect)
+
+    def _measure(self, means: Float64 | Float32, counts: Float64) -> tuple[Float64, Float64]:
+        """The signals (rows, signals) in units of their noise, and that noise's variance (rows,)."""
+        shares, energies, scalars, views = self._split(means)
+        noise = 1 / counts + OFFSETS * (shares * shares / self.history.clip(10)).sum(axis=1)
+        values = np.empty((len(means), _SIGNALS))
+        values[:, _SHARES] = self._share_signal(shares, counts)
+        values[:, _UNFAMILIAR] = scalars[:, UNFAMILIAR] / np.sqrt(noise)
+        values[:, [_OUTSIDE, _SPREAD]] = scalars[:, [OUTSIDE, SPREAD]] ** 2 / noise[:, None]
+        for signal, (view, width) in enumerate(_BANDS, _SHIFT):
+            band = views[:, view, :width]
+            values[:, signal] = np.vecdot(band, band) / (noise * energies[:, view].clip(1e-3))
+        return values, noise
+
+    def _share_signal(self, shares: Float64 | Float32, counts: Float64) -> Float64:
+        """Freeman and Tukey's chi-square, which a rare label does not upset."""
+        total = self.history.sum()
+        gaps = np.sqrt(shares.clip(0)) - np.sqrt(self.history / total)
+        signal: Float64 = 4 * np.vecdot(gaps, gaps) / (1 / counts + OFFSETS / total)
+        return signal
+
+    def _effect(self, means: Float64, values: Float64, noise: Float64, law: Law) -> Float64:
+        """The largest change, in standard deviations, that noise does not explain."""
+        _, _, scalars, views = self._split(means)
+        units = self.units.coordinates
+        excess = (values - law.mean[:, :_SIGNALS]) * noise[:, None]
+        sure = excess - 2.5 * law.deviation[:, :_SIGNALS] * noise[:, None]
+        squares = [
+            views[:, 0] ** 2 @ units - noise * (units.sum() + 3 * np.linalg.norm(units)),
+            np.sqrt(sure[:, _OUTSIDE].clip(0)) * self.units.outside,
+            sure[:, _SPREAD],
+            scalars[:, UNFAMILIAR] ** 2 - 6 * noise * law.deviation[:, _UNFAMILIAR] ** 2,
+            # A shift of all events shows most in the plain view, and one of a few strange events does not.
+            ((excess + sure)[:, _WEIGHTED] / 2).max(axis=1) - excess[:, _SHIFT].clip(0),
+        ]
+        if not self.ignore_shares:
+            squares.append(sure[:, _SHARES])
+        effect: Float64 = np.sqrt(np.max(squares, axis=0).clip(0))
+        return effect
+
+    def _split(self, means: Float64 | Float32) -> tuple[Float64 | Float32, ...]:
+        energies = len(self.history)
+        scalars, views = energies + VIEWS, energies + VIEWS + SCALARS
+        parts = means[:, :energies], means[:, energies:scalars], means[:, scalars:views]
+        return *parts, means[:, views:].reshape(len(means), VIEWS, -1)
+
+    def _simulate(self, rows: Float32, windows: int, random: np.random.Generator) -> Curves:
+        """Draw clean windows of each size, up to where the history's own offset is all that is left."""
+        total, buckets = len(rows), len(self.history)
+        levels = int(np.log2(16 * total / FIRST_COUNT)) + 1
+        inside = _windows(rows, self.block, windows, levels, random)
+        shares = _windows(rows[:, :buckets], self.share_block, windows, levels, random)
+        table = []
+        for level, (means, share_means) in enumerate(zip(inside, shares, strict=True)):
+            counts = np.full(windows, float(FIRST_COUNT << level))
+            values, _ = self._measure(means, counts)
+            values[:, _SHARES] = self._share_signal(share_means, counts)
+            signals = _steady(Law.of(values))
+            scores = _steady(Law.of(_scores(signals.z(values))))
+            table.append(np.concatenate([tabulate(signals), tabulate(scores)]))
+        return Curves(FIRST_COUNT, np.array(table))
+
+
+def _windows(
+    rows: Float32, block: int, windows: int, levels: int, random: np.random.Generator
+) -> Iterator[Float32]:
+    """Means of clean windows at each level, each against a history with an offset of its own."""
+    level = int(np.log2(max(len(rows) / 4 / FIRST_COUNT, 1)))
+    offsets = next(islice(draw_means(rows, block, windows, random), level, None))
+    offsets = offsets * (OFFSETS * (FIRST_COUNT << level) / len(rows)) ** 0.5
+    offsets += rows.mean(axis=0, dtype=np.float64)
+    return (means + offsets for means in islice(draw_means(rows, block, windows, random), levels))
+
+
+def _scores(z: Float64) -> Float64:
+    """With the label shares, and without."""
+    squares = z.clip(0) ** 2
+    return np.stack([squares.sum(axis=1), squares[:, _SHARES + 1 :].sum(axis=1)], axis=1)
+
+
+def _steady(law: Law) -> Law:
+    """A signal that never varies in the history reads as 0, unless it moves by a good part of its noise."""
+    constant = law.deviation < 0.05
+    return Law(law.mean, np.where(constant, 1, law.deviation), np.where(constant, 0, law.skew))
