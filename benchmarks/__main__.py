@@ -11,7 +11,18 @@ import msgspec
 from benchmarks.harness import OURS, Result
 from tools.broker import Broker
 
-SUITES = ("worker", "producer", "decoding", "files", "method", "commands", "latency", "wide", "scaling")
+SUITES = (
+    "worker",
+    "producer",
+    "decoding",
+    "files",
+    "method",
+    "commands",
+    "latency",
+    "wide",
+    "scaling",
+    "explanation",
+)
 
 
 @click.command()

@@ -1,68 +1,144 @@
-"""How many of the events that `explain` shows are truly drifted: python -m benchmarks.explanation DATA"""
+"""How long the person on call waits: for the events behind a window, and for a long history in the page."""
 
+import json
+import shutil
+import subprocess
 import sys
+import time
+import uuid
+from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import urlopen
 
 import numpy as np
+from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.harness import OURS, Result, Timing, compare, timed
 from driftgauge import api
-from driftgauge.events import Batch
-from driftgauge.explaining.sample import explain_windows
-from driftgauge.formats.files import events_from_arrays
+from driftgauge.explaining.topic import TopicWindows
+from driftgauge.formats.store import Store
+from driftgauge.formats.wire import Decoder
+from driftgauge.monitoring.history import KEPT_LABELS
+from driftgauge.monitoring.server import running_monitor
+from driftgauge.sources import topic_source
+from driftgauge.streaming.producer import Producer
+from driftgauge.streaming.reading import read_stretch, reader
+from driftgauge.streaming.replay import Replay, read_offsets
+from driftgauge.streaming.settings import Cluster
+from driftgauge.streaming.topics import Topic, connect, ensure_topics
+from driftgauge.windows.record import DriftRecord
+from tests.support.drift_records import label, publish, record
 
-NEW_CLASS = ("agnews-scitech", "newsgroups-recreation", "fashion-new-class")
-FIRST = 10
-
-
-class UseCase:
-    """Fitted on `train` and calibrated on `test`, with windows drawn from `stream` and `drift`."""
-
-    def __init__(self, folder: Path, window: int = 1000, resamples: int = 10_000) -> None:
-        self._window = window
-        self._splits = {}
-        for split in ("train", "test", "stream", "drift"):
-            with np.load(folder / f"{split}.npz") as arrays:
-                self._splits[split] = arrays["embeddings"], arrays["labels"]
-        baseline = api.fit(*self._splits["train"])
-        self._gauge = api.calibrate(baseline, *self._splits["test"], window=window, resamples=resamples)
-
-    def shown(self, share: float, windows: int) -> Iterator[list[bool]]:
-        """For each window, whether each event that is shown came from `drift`, in the order shown."""
-        rng = np.random.default_rng(1)
-        drifted = round(share * self._window)
-        for _ in range(windows):
-            drawn = []
-            for split, count in (("drift", drifted), ("stream", self._window - drifted)):
-                embeddings, labels = self._splits[split]
-                rows = rng.choice(len(labels), count, replace=False)
-                drawn.append((embeddings[rows], labels[rows]))
-            order = rng.permutation(self._window)
-            embeddings, labels = (np.concatenate(column)[order] for column in zip(*drawn, strict=True))
-            batch = Batch(0, [("model", events_from_arrays(embeddings, labels))])
-            [found] = explain_windows(api.score(self._gauge, embeddings, labels), [batch], self._gauge)
-            yield [
-                bool(order[event.offset] < drifted) for cluster in found.clusters for event in cluster.events
-            ]
+MODEL = "ranker"
+DIMENSION = 768
+EVENTS = 1_000
+WINDOWS = 100_000
+LABELS = 1_000
 
 
-def precision(shown: list[list[bool]], first: int | None = FIRST) -> float:
-    """A window for which nothing is shown counts as 0."""
-    return float(np.mean([np.mean(events[:first]) if events else 0 for events in shown]))
+def measure(bootstrap: str) -> Iterator[Result]:
+    cluster = Cluster(bootstrap)
+    events, drift, long = topics = [f"bench-{uuid.uuid4().hex[:8]}" for _ in range(3)]
+    admin = connect(cluster)
+    with TemporaryDirectory() as folder:
+        try:
+            ensure_topics(admin, *(Topic(topic, 1) for topic in topics))
+            yield from _explaining(cluster, Store(Path(folder)), events, drift)
+            yield from _monitoring(cluster, Store(Path(folder)), long)
+        finally:
+            for deletion in admin.delete_topics(topics).values():
+                deletion.result()
 
 
-def main(data: Path, windows: int = 100) -> None:
-    print(
-        "| Use case | First 10 events | All shown | Drifted windows with a cluster | Clean windows with one |"
-    )
-    print("|---|---|---|---|---|")
-    for name in (*NEW_CLASS, "fashion-blur"):
-        case = UseCase(data / "embeddings" / name)
-        drifted, clean = list(case.shown(0.2, windows)), list(case.shown(0, windows))
-        figures = [precision(drifted), precision(drifted, None)]
-        figures += [sum(map(bool, shown)) / windows for shown in (drifted, clean)]
-        print(f"| `{name}` |", " | ".join(f"{figure:.0%}" for figure in figures), "|", flush=True)
+def _explaining(cluster: Cluster, store: Store, topic: str, drift_topic: str) -> Iterator[Result]:
+    rng = np.random.default_rng(0)
+
+    def traffic(count: int) -> tuple[np.ndarray, np.ndarray]:
+        spread = np.geomspace(1, 0.1, DIMENSION, dtype=np.float32)
+        return rng.standard_normal((count, DIMENSION), np.float32) * spread, rng.integers(3, size=count)
+
+    gauge = api.calibrate(api.fit(*traffic(4_000)), *traffic(6_000), window=EVENTS, resamples=1_000)
+    store.activate(MODEL, store.save(MODEL, gauge))
+    embeddings, labels = traffic(EVENTS)
+    embeddings[: EVENTS // 5, :20] += 2
+    with Producer(MODEL, cluster.bootstrap, topic, when_full="wait") as producer:
+        producer.send_batch(embeddings, labels)
+    source = topic_source(Replay.between(cluster, topic, Decoder(), None, None))
+    [window] = source.score(MODEL, store.revision(MODEL))
+    publish(cluster.bootstrap, drift_topic, [window])
+
+    def explain() -> None:
+        assert TopicWindows(cluster, Decoder()).explain(window, gauge).clusters
+
+    def replay() -> None:
+        deque(read_offsets(cluster, topic, 0, 0, EVENTS - 1, Decoder()), 0)
+
+    contenders = {OURS: lambda: timed(explain), "floor: replay its offsets": lambda: timed(replay)}
+    yield compare("Explain 1,000 events from Kafka", "window", contenders)
+
+    options = [f"--bootstrap={cluster.bootstrap}", f"--drift-topic={drift_topic}", f"--store={store.name}"]
+    command = [sys.executable, "-m", "driftgauge", "explain", window.window_id, *options]
+    whole = {OURS: lambda: _wall(timed(lambda: subprocess.run(command, check=True, capture_output=True)))}
+    yield compare("`driftgauge explain`", "command", whole)
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def long_history() -> Iterator[DriftRecord]:
+    """A drift in every 10,000 windows. Records hold only as many of the labels as the monitor reads."""
+    rng = np.random.default_rng(0)
+    quiet = [label(f"label-{number}", rng.uniform(0.4, 0.9)) for number in range(LABELS)]
+    loud = [label(f"label-{number}", rng.uniform(1.5, 4)) for number in range(3)]
+    for number in range(WINDOWS):
+        drifting, first = number % 10_000 >= 9_800, number * KEPT_LABELS % LABELS
+        labels = (*loud * drifting, *quiet[first : first + KEPT_LABELS])
+        yield record(number, MODEL, rng.uniform(0.5, 0.9) + 2 * drifting, alert=drifting, labels=labels)
+
+
+def _monitoring(cluster: Cluster, store: Store, topic: str) -> Iterator[Result]:
+    publish(cluster.bootstrap, topic, long_history())
+
+    def consume() -> None:
+        with reader(cluster) as consumer:
+            for partition, offsets in Replay.between(cluster, topic, Decoder(), None, None).stretches.items():
+                deque(read_stretch(consumer, topic, partition, offsets.start, offsets.stop), 0)
+
+    with ExitStack() as stack:
+        urls: list[str] = []
+
+        def start() -> None:
+            urls.append(
+                stack.enter_context(running_monitor(cluster, store, Decoder(), drift_topic=topic, port=0))
+            )
+            while json.load(urlopen(f"{urls[0]}api/overview"))["feed"]["state"] != "live":
+                time.sleep(0.05)
+
+        contenders = {OURS: lambda: timed(start), "floor: consume the records": lambda: timed(consume)}
+        yield compare("Start the monitor on 100,000 windows", "start", contenders, repeats=1)
+
+        browser = stack.enter_context(sync_playwright()).chromium.launch(
+            executable_path=shutil.which("chromium")
+        )
+        for title, everything in (("Open a model's page", False), ("Draw all 100,000 windows", True)):
+            yield compare(title, "page", {OURS: lambda e=everything: _open(browser, urls[0], everything=e)})
+
+
+def _open(browser: Browser, url: str, *, everything: bool) -> Timing:
+    with browser.new_page() as page:
+
+        def open_model() -> None:
+            page.goto(f"{url}#model={MODEL}")
+            page.locator(".ranks").wait_for()
+
+        def draw_all() -> None:
+            page.get_by_role("button", name="All", exact=True).click()
+            page.get_by_text("10 alerts").wait_for()
+
+        opening = timed(open_model)
+        return _wall(timed(draw_all) if everything else opening)
+
+
+def _wall(timing: Timing) -> Timing:
+    """The work was another process's, so this one's CPU time says nothing."""
+    return Timing(0, timing.wall)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.explanation import NEW_CLASS, UseCase, precision
+from benchmarks.typical_events import NEW_CLASS, UseCase, precision
 from driftgauge.method.explanation import contrast
 from driftgauge.method.rows import CompactRows, Rows
 

@@ -53,6 +53,7 @@ def test_drift_appears_live_and_a_click_leads_to_its_events(page, serve, send):
     expect(page.locator(".headline")).to_contain_text("Sustained drift since")
     expect(page.locator(".ranks tbody td:nth-child(3)").first).to_have_text("14")
     assert page.locator(".ranks .name").first.text_content() == LABELS[0]
+    expect(page.locator(".cluster").first, "an alert opens its events by itself").to_be_visible()
 
     chart = page.locator(".timeline .u-over")
     chart.click(position={"x": chart.bounding_box()["width"] * 15.5 / 20, "y": 100})
@@ -101,7 +102,8 @@ def test_it_says_when_the_monitor_is_away_and_recovers(page, serve, monitors, bo
     serve(port=urlsplit(url).port)
     expect(page.locator(".chip")).to_contain_text("1 window")
     expect(page.locator("#connection")).to_have_text("Live")
-    page.errors[:] = [text for text in page.errors if not re.search("net::ERR_|does not answer", text)]
+    expect(page.locator(".failure")).to_contain_text("There is no store")
+    page.errors[:] = [text for text in page.errors if not re.search("net::ERR_|does not answer|503", text)]
 
 
 def test_a_link_finds_an_old_window_among_partitions_and_labels(page, serve, bootstrap, unique):

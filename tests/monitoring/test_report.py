@@ -1,9 +1,11 @@
+import io
 import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from driftgauge.errors import DriftgaugeError
@@ -71,6 +73,17 @@ def test_100_000_windows_can_be_zoomed_down_to_one(page, tmp_path):
     expect(page.locator(".facts")).to_contain_text("77777000 to 77777999")
     page.get_by_role("button", name="Zoom out").click()
     expect(page.locator(".chip")).to_have_count(1)
+
+
+def test_an_alerts_onset_is_marked_where_its_drift_began(page, tmp_path):
+    alerting = {"ratio": 2, "alert": True, "onset_offset": 5_000}
+    write_report([record(n, **alerting if n >= 15 else {}) for n in range(20)], tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".chip")).to_have_count(1)
+    box = page.locator(".timeline .u-over").bounding_box()
+    picture = imread(io.BytesIO(page.screenshot(clip=box | {"height": box["height"] / 3})))
+    red = (picture[..., 0] > 0.7) & (picture[..., 1] < 0.45)
+    assert set(np.rint(20 * np.flatnonzero(red.sum(axis=0) > 10) / box["width"])) == {5}
 
 
 def test_windows_without_a_score_and_no_windows_at_all(page, tmp_path):

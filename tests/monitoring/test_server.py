@@ -12,6 +12,7 @@ import pytest
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.avro import codec
+from driftgauge.monitoring import feed
 from driftgauge.streaming.settings import Cluster
 from driftgauge.streaming.topics import connect, ensure_partitions, partition_count
 from tests.support.commands import eventually
@@ -35,12 +36,29 @@ def once_it_has(url, **windows):
     return eventually(overview)
 
 
+def delete_records(bootstrap, topic):
+    admin = connect(Cluster(bootstrap))
+    everything = [confluent_kafka.TopicPartition(topic, p, confluent_kafka.OFFSET_END) for p in range(3)]
+    for deletion in admin.delete_records(everything).values():
+        deletion.result()
+
+
 def test_history_survives_a_restart_and_foreign_messages_are_counted(bootstrap, unique, serve, monitors):
     cut_short = codec("drift-record").encode(record(9))[:40]
     publish(bootstrap, unique, [record(0), b"hello", None, cut_short, record(1), record(0, "other")])
     for _ in range(2):
         assert once_it_has(serve(), ranker=2, other=1)["feed"]["foreign"] == 3
         monitors.close()
+
+
+def test_a_start_reads_a_bounded_tail_of_what_retention_has_left(bootstrap, unique, serve, monkeypatch):
+    publish(bootstrap, unique, [record(number) for number in range(30)])
+    monkeypatch.setattr(feed, "READ_BACK", 10)
+    once_it_has(serve(), ranker=10)
+    monkeypatch.undo()
+    delete_records(bootstrap, unique)
+    publish(bootstrap, unique, [record(30)])
+    once_it_has(serve(), ranker=1)
 
 
 def test_aborted_records_never_show(bootstrap, unique, serve):
@@ -74,14 +92,11 @@ def test_a_clicked_window_comes_whole_until_retention_deletes_it(bootstrap, uniq
     publish(
         bootstrap, unique, [record(n, labels=tuple(label(str(k)) for k in range(1000))) for n in range(3)]
     )
-    url, admin = serve(), connect(Cluster(bootstrap))
-    once_it_has(url, ranker=3)
+    once_it_has(url := serve(), ranker=3)
     found = json.loads(get(f"{url}api/record?model=ranker&number=1")[1])
     assert (found["window_id"], len(found["labels"])) == ("ranker:events:0:1000", 1000)
     assert "There is no store" in get(f"{url}api/explanation?model=ranker&number=1")[1]
-    everything = [confluent_kafka.TopicPartition(unique, p, confluent_kafka.OFFSET_END) for p in range(3)]
-    for deletion in admin.delete_records(everything).values():
-        deletion.result()
+    delete_records(bootstrap, unique)
     assert "Retention has deleted" in get(f"{url}api/record?model=ranker&number=1")[1]
 
 

@@ -89,9 +89,9 @@ def _print(record: "DriftRecord", explanation: "Explanation") -> None:
     click.secho(plain(f"{record.model}: {verdict}{cause} in {record.count:,} events, {place}"), bold=True)
     for number, cluster_ in enumerate(explanation.clusters, 1):
         shares = f"{cluster_.share:.1%} of this window, {cluster_.baseline_share:.1%} of the baseline"
-        labels = ", ".join(f"{part.label} {part.count:,}" for part in cluster_.labels)
+        labels = ", ".join(f"{part.label} ({part.count:,})" for part in cluster_.labels)
         click.secho(f"\nCluster {number}: {shares}", bold=True)
-        click.echo(plain(f"{cluster_.count:,} events{labels and ': '}{labels}"))
+        click.echo(plain(f"{cluster_.count:,} events{labels and ', labelled '}{labels}"))
         rows: list[list[object]] = [
             [e.offset, e.id or "-", e.label or "-", _time(e.time)] for e in cluster_.events
         ]

@@ -1,4 +1,4 @@
-"""Follows the drift topic from its start, and keeps a History of it."""
+"""Follows the drift topic, and keeps a History of it."""
 
 import logging
 import threading
@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from confluent_kafka import (
-    OFFSET_BEGINNING,
     Consumer,
     KafkaError,
     KafkaException,
@@ -21,13 +20,17 @@ from confluent_kafka.admin import AdminClient, TopicDescription
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.avro import codec
 from driftgauge.monitoring.heads import read_head
-from driftgauge.monitoring.history import History, Place
+from driftgauge.monitoring.history import MAX_WINDOWS, History, Place
 from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, read_stretch, reader
 from driftgauge.streaming.settings import Cluster
 from driftgauge.windows.record import DriftRecord
 
 log = logging.getLogger(__name__)
 
+READ_BACK = 2 * MAX_WINDOWS
+"""Offsets of each partition that a start reads. Every record may have a transaction's marker after it."""
+_OFFSET_TAIL = -2000
+"""librdkafka takes this minus n as n offsets before the end."""
 _CHECK_SECONDS = 2
 _ANSWER_SECONDS = 4
 
@@ -137,14 +140,14 @@ class Feed(threading.Thread):
             self._set_state("no_topic", topic.error.str())
             return
         if new := topic.partitions.keys() - self._offsets.keys():
-            self._consumer.incremental_assign([TopicPartition(self._topic, p, OFFSET_BEGINNING) for p in new])
+            start = _OFFSET_TAIL - READ_BACK
+            self._consumer.incremental_assign([TopicPartition(self._topic, p, start) for p in new])
             self._offsets |= dict.fromkeys(new, -1)
             self._loading |= new
         self._set_state("loading" if self._loading else "live")
 
     def _take(self, messages: list[Message]) -> None:
-        records = []
-        foreign = 0
+        records = foreign = 0
         for message in messages:
             partition, offset = message.partition() or 0, message.offset() or 0
             if error := message.error():
@@ -155,15 +158,16 @@ class Feed(threading.Thread):
             else:
                 self._offsets[partition] = offset
                 try:
-                    place = Place(partition, offset, message.timestamp()[1])
-                    records.append((read_head(message.value() or b""), place))
+                    record = read_head(message.value() or b"")
                 except DriftgaugeError:
                     foreign += 1
-        with self.lock:
-            for record, place in records:
-                self.history.add(record, place)
+                    continue
+                # One at a time: a batch of decoded records would keep the garbage collector busy.
+                with self.lock:
+                    self.history.add(record, Place(partition, offset, message.timestamp()[1]))
+                records += 1
         status = self.status
-        self.status = replace(status, records=status.records + len(records), foreign=status.foreign + foreign)
+        self.status = replace(status, records=status.records + records, foreign=status.foreign + foreign)
         if status.state == "loading" and not self._loading:
             self._set_state("live")
 

@@ -19,22 +19,32 @@ def read_head(message: bytes) -> DriftRecord:
     header = codec("drift-record").header
     if not message.startswith(header):
         raise DriftgaugeError("The message is not a drift record.")
-    head, label = _schemas()
     stream = io.BytesIO(message)
     stream.seek(len(header))
     try:
-        datum: Any = fastavro.schemaless_reader(stream, head)
-        count = min(datum["labels"], KEPT_LABELS)
-        datum["labels"] = [fastavro.schemaless_reader(stream, label) for _ in range(count)]
+        datum: Any = fastavro.schemaless_reader(stream, _head_schema())
+        count = max(0, min(datum["labels"], KEPT_LABELS))
+        labels: Any = fastavro.schemaless_reader(stream, _labels_schema(count))
+        datum["labels"] = list(labels.values())
         return msgspec.convert(datum, DriftRecord)
     except (EOFError, IndexError, ValueError, OverflowError, msgspec.ValidationError) as error:
         raise DriftgaugeError(f"The message is a damaged drift record: {error}") from error
 
 
 @cache
-def _schemas() -> tuple[Schema, Schema]:
+def _head_schema() -> Schema:
     """`labels` is the last field, and an Avro array is its length followed by its items."""
     whole: Any = codec("drift-record").schema
-    *fields, labels = whole["fields"]
-    head = {"type": "record", "name": "Head", "fields": [*fields, {"name": "labels", "type": "long"}]}
-    return fastavro.parse_schema(head), fastavro.parse_schema(labels["type"]["items"])
+    return _record_schema([*whole["fields"][:-1], {"name": "labels", "type": "long"}])
+
+
+@cache
+def _labels_schema(count: int) -> Schema:
+    """An array's first items are the same bytes as a record with that many fields, which takes one call."""
+    whole: Any = codec("drift-record").schema
+    label = whole["fields"][-1]["type"]["items"]
+    return _record_schema([{"name": f"at{n}", "type": {**label, "name": f"Label{n}"}} for n in range(count)])
+
+
+def _record_schema(fields: list[Any]) -> Schema:
+    return fastavro.parse_schema({"type": "record", "name": "Part", "fields": fields})

@@ -21,8 +21,8 @@ KEPT_LABELS = 20
 
 # Each column's array type. web/windows.js reads the same codes, and the same flags.
 _WINDOW_COLUMNS = {
-    "time": "d", "offset": "d", "partition": "i", "revision": "i", "fdd": "f", "threshold": "f",
-    "flags": "B", "points": "B",
+    "time": "d", "offset": "d", "onset": "d", "partition": "i", "revision": "i", "fdd": "f",
+    "threshold": "f", "flags": "B", "points": "B",
 }  # fmt: skip
 _POINT_COLUMNS = {"label": "H", "ratio": "f", "drift": "B"}
 _DRIFT, _ALERT = 1, 2
@@ -61,6 +61,7 @@ class Chunk:
             columns["drift"].append(label.drift)
         columns["time"].append(_number(record.end_time))
         columns["offset"].append(record.first_offset)
+        columns["onset"].append(_number(record.onset_offset))
         columns["partition"].append(record.partition)
         columns["revision"].append(record.revision)
         columns["fdd"].append(_number(record.fdd))

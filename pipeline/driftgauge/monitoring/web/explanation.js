@@ -30,17 +30,21 @@ function clusterView({ count, share, baseline_share, labels, events }, index) {
     target.remove();
   };
   return h(
-    "article.cluster",
+    "details.cluster",
+    { open: index === 0 },
     h(
-      "h4",
+      "summary",
       h(`i.swatch.cluster-${index + 1}`),
-      `${percent(share)} of this window`,
+      h("b", `${percent(share)} of this window`),
       h("span", `${percent(baseline_share)} of the baseline`),
     ),
     h(
       "p.note",
       counted(count, "event"),
-      labels.length > 0 && [": ", listed(labels.map((part) => [named(part.label), ` ${whole(part.count)}`]))],
+      labels.length > 0 && [
+        ", labelled ",
+        listed(labels.map((part) => [h("b", named(part.label)), ` (${whole(part.count)})`])),
+      ],
     ),
     eventTable,
     rows.length > FIRST_EVENTS &&

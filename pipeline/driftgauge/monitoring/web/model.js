@@ -49,8 +49,8 @@ export class ModelPage {
     this.#model = model;
     await this.#load();
     const alerting = this.source.live && model.state === "alert";
-    const onclick = () =>
-      this.#selectAmong(this.#windows.all.filter((window) => window.alert).slice(-RECENT_WINDOWS));
+    const recent = () => this.#windows.all.filter((window) => window.alert).slice(-RECENT_WINDOWS);
+    const onclick = () => this.#selectAmong(recent());
     refresh(
       this.#title,
       this.#heading(
@@ -59,7 +59,10 @@ export class ModelPage {
       ),
       alerting && h("button.primary", { onclick }, "Show the events"),
     );
-    if (this.linkedPlace && (!feed || feed.state === "live")) await this.#followLink();
+    if (feed && feed.state !== "live") return;
+    if (this.linkedPlace) await this.#followLink();
+    // Whoever comes from a page should find the events without a click.
+    else if (!this.#selected && alerting) this.#selectAmong(recent(), false);
     else if (!this.#selected) this.#selectNumber(this.source.explained(this.name)[0], false);
   }
 
@@ -150,10 +153,10 @@ export class ModelPage {
     this.draw();
   }
 
-  #selectAmong(windows) {
+  #selectAmong(windows, reveal) {
     const explained = this.source.explained(this.name);
     if (windows.length)
-      this.#select(windows.find(({ number }) => explained.includes(number)) ?? strongest(windows));
+      this.#select(windows.find(({ number }) => explained.includes(number)) ?? strongest(windows), reveal);
   }
 
   #selectNumber(number, reveal) {

@@ -21,7 +21,11 @@ export function headline(model, now) {
   }[model.state];
   const drifting = model.state === "alert" || model.state === "drift";
   const labels = drifting &&
-    model.labels.length > 0 && [" Most affected: ", listed(model.labels.map(named)), "."];
+    model.labels.length > 0 && [
+      ` Most affected label${model.labels.length > 1 ? "s" : ""}: `,
+      listed(model.labels.map(named)),
+      ".",
+    ];
   const silence = `No window for ${duration(now - model.written)}. Check its producer, its baseline and the workers. `;
   return [model.stale && silence, shownState(model) !== "stale" && [state, labels]];
 }

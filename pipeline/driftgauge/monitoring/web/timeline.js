@@ -2,7 +2,7 @@
 
 import { Chart, curve, thresholdLine } from "./chart.js";
 import { colour, h, refresh } from "./dom.js";
-import { alerts, ratioOf, stretches } from "./windows.js";
+import { alerts, onsetOf, ratioOf, stretches } from "./windows.js";
 import { badge, counted, duration, figure, multiple, when } from "./wording.js";
 
 const LISTED_ALERTS = 6;
@@ -18,7 +18,12 @@ export const strongest = (windows) =>
     (next.drift - best.drift || ratioOf(next) - ratioOf(best)) > 0 ? next : best,
   );
 
-/** Tints the alerts' stretches. Even one window among 100,000 stays visible. */
+function paintDots(context, left, box, pixels) {
+  const size = pixels * devicePixelRatio;
+  for (let top = 0; top < box.height; top += 3 * size) context.fillRect(left, box.top + top, size, size);
+}
+
+/** Tints the alerts' stretches, and marks their onsets. Even one window among 100,000 stays visible. */
 export function paintAlerts(windows, context, x, box) {
   for (const [first, last] of alerts(windows)) {
     const [left, width] = [x(first - 0.5), Math.max(x(last + 0.5) - x(first - 0.5), 2 * devicePixelRatio)];
@@ -26,6 +31,9 @@ export function paintAlerts(windows, context, x, box) {
     context.fillRect(left, box.top, width, box.height);
     context.fillStyle = colour("alert");
     context.fillRect(left, box.top - 4 * devicePixelRatio, width, 4 * devicePixelRatio);
+    const onset = onsetOf(windows, first);
+    // An onset that would only blur its alert's edge is left out.
+    if (onset >= 0 && left - x(onset - 0.5) > 3 * devicePixelRatio) paintDots(context, x(onset - 0.5), box, 1.5);
   }
 }
 
@@ -70,7 +78,7 @@ function paintBreaks(windows, context, x, box) {
   for (const [position, text] of breaks(windows)) {
     const [left, width] = [x(position - 0.5), context.measureText(text).width];
     if (left < free) continue;
-    for (let top = 0; top < box.height; top += gap) context.fillRect(left, box.top + top, gap / 4, gap / 4);
+    paintDots(context, left, box, 1);
     context.fillText(
       text,
       left + gap + width < box.left + box.width ? left + gap : left - gap - width,
@@ -101,7 +109,7 @@ export class Timeline {
       onPick,
       onZoom,
     });
-    const keys = { fdd: "FDD", threshold: "Threshold", drift: "Drift", alert: "Alert" };
+    const keys = { fdd: "FDD", threshold: "Threshold", drift: "Drift", onset: "Onset", alert: "Alert" };
     const legend = Object.entries(keys).map(([kind, text]) => h("span", h(`i.key.${kind}`), text));
     this.element = h(
       "section.card.timeline",

@@ -18,6 +18,7 @@ function unpack(chunk) {
     number: chunk.start + row,
     time: orNull(time),
     offset: columns.offset[row],
+    onset: orNull(columns.onset[row]),
     partition: columns.partition[row],
     revision: columns.revision[row],
     fdd: orNull(columns.fdd[row]),
@@ -80,6 +81,15 @@ export function alerts(windows) {
     alerting.add(window.partition);
   });
   return found;
+}
+
+/** The position of the window in which an alert's drift began, or -1 if it is not among these. */
+export function onsetOf(windows, alertStart) {
+  const { partition, onset } = windows[alertStart];
+  let position = onset === null ? -1 : alertStart;
+  while (position >= 0 && (windows[position].partition !== partition || windows[position].offset > onset))
+    position--;
+  return position;
 }
 
 function eachPoint(windows, visit) {
