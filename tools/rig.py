@@ -61,6 +61,12 @@ class WorkerProcess:
         return float(sum(sample.value for sample in self.series(name, **labels)))
 
     @property
+    def cpu_seconds(self) -> float:
+        """Read from outside, since a scrape would cost the worker some."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    @property
     def log(self) -> str:
         return self._log.read_text()
 
@@ -144,8 +150,8 @@ class Rig:
             codec("dead-letter").decode(v, DeadLetter) for v in self._values(self.settings.dead_letter_topic)
         ]
 
-    def catch_up(self, seconds: float = 120) -> None:
-        """Wait until the running workers have committed all that the topic holds now."""
+    def catch_up(self, seconds: float = 120) -> float:
+        """Wait until the running workers have committed all that the topic holds now, and return that moment."""
         ends = {partition: stretch.stop for partition, stretch in self.replay().stretches.items() if stretch}
         deadline = time.monotonic() + seconds
         with reader(Cluster(self.cluster.bootstrap, {"group.id": self.settings.group})) as consumer:
@@ -155,7 +161,9 @@ class Rig:
                     logs = "\n".join(worker.log[-3000:] for worker in self.workers[-3:])
                     raise TimeoutError(f"The workers did not catch up:\n{logs}")
                 time.sleep(0.1)
+        moment = time.perf_counter()
         time.sleep(0.3)  # Each topic gets a transaction's end marker separately.
+        return moment
 
     def _values(self, topic: str) -> list[bytes]:
         values: list[bytes] = []

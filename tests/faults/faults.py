@@ -117,5 +117,6 @@ class Faults:
             TopicPartition(self.rig.settings.checkpoint_topic, p): OffsetSpec.latest()
             for p in range(PARTITIONS)
         }
+        self.rig.admin.list_topics(timeout=30)  # The leaders' epochs change when the broker restarts.
         ends = self.rig.admin.list_offsets(places, isolation_level=isolation)
         return [ends[place].result().offset for place in places]

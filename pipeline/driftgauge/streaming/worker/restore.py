@@ -17,7 +17,7 @@ def read_checkpoints(
 ) -> Iterator[tuple[int, Checkpoint]]:
     """Fetch the committed offsets before this: that waits until the last owner can commit no more."""
     topic = settings.checkpoint_topic
-    ensure_partitions(admin, topic, max(partitions) + 1)
+    ensure_partitions(admin, topic, max(partitions) + 1)  # This also renews the leaders that `admin` knows.
     with asking_kafka("give the checkpoints"), reader(settings.cluster) as consumer:
         # Up to the high watermark, since another's open transaction can hide committed state behind it.
         ends = admin.list_offsets(

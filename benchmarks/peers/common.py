@@ -1,0 +1,96 @@
+"""What the peers share: their job, a stopwatch, decoding, and two ways to score a window."""
+
+import io
+import json
+import os
+import sys
+import time
+from types import SimpleNamespace
+
+import fastavro
+import numpy as np
+from scipy.linalg import sqrtm
+from sklearn.decomposition import PCA
+
+job = SimpleNamespace(**json.loads(sys.argv[1]))
+
+
+class Stopwatch:
+    def __init__(self):
+        self.cpu, self.wall = time.process_time(), time.perf_counter()
+
+    def report(self, units):
+        """Print the time per unit and leave at once: shutting a framework down is no part of the figure."""
+        spent = time.process_time() - self.cpu, time.perf_counter() - self.wall
+        print(json.dumps([seconds / units for seconds in spent]), flush=True)
+        os._exit(0)
+
+
+class Tally:
+    """Times the job's events, after the first window has warmed everything up."""
+
+    def __init__(self):
+        self.watch, self.events = None, 0
+
+    def scored(self, events):
+        if self.watch is None:
+            self.watch = Stopwatch()
+            return
+        self.events += events
+        if self.events >= job.events:
+            self.watch.report(self.events)
+
+
+def load(name):
+    saved = np.load(f"{name}.npz")
+    return saved["embeddings"], saved.get("labels")
+
+
+def decoder():
+    if job.framing == "json":
+        return json.loads
+    schema = fastavro.parse_schema(job.schema)
+    return lambda value: fastavro.schemaless_reader(io.BytesIO(value[job.prefix :]), schema)
+
+
+def columns(events):
+    embeddings = np.array([event["embedding"] for event in events], np.float32)
+    return embeddings, np.array([int(event["label"] or 0) for event in events])
+
+
+def authors_lens():
+    from driftlens.driftlens import DriftLens
+
+    embeddings, labels = load("train")
+    lens = DriftLens()
+    watch = Stopwatch()
+    lens.estimate_baseline(embeddings, labels, sorted(set(labels.tolist())), 150, 75)
+    return lens, watch
+
+
+def authors_scorer():
+    return authors_lens()[0].compute_window_distribution_distances
+
+
+def sklearn_scorer():
+    """As the authors' code, but it copes with no labels and with rare ones."""
+
+    def gaussian(rows, components):
+        pca = PCA(min(components, *rows.shape), random_state=0).fit(rows)
+        return pca, np.cov(pca.transform(rows), rowvar=False)
+
+    def fdd(pca, covariance, rows):
+        rows = pca.transform(rows)
+        own, mean = np.cov(rows, rowvar=False), rows.mean(axis=0)
+        return float(mean @ mean + np.trace(covariance + own - 2 * sqrtm(covariance @ own).real))
+
+    def score(embeddings, labels):
+        enough = np.flatnonzero(np.bincount(labels) >= 20) if by_label else []
+        own = {str(label): fdd(*by_label[label], embeddings[labels == label]) for label in enough}
+        return {"batch": fdd(*batch, embeddings), "labels": own}
+
+    train, train_labels = load("train")
+    batch = gaussian(train, 150)
+    names = [] if train_labels is None else np.unique(train_labels)
+    by_label = {label: gaussian(train[train_labels == label], 75) for label in names}
+    return score
