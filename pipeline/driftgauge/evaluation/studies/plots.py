@@ -2,14 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from driftgauge.errors import DriftgaugeError
-
-try:
-    from matplotlib.figure import Figure
-except ImportError as error:
-    raise DriftgaugeError("A plot needs matplotlib. Run `pip install 'driftgauge[plots]'`.") from error
+from driftgauge.evaluation import figures
 
 if TYPE_CHECKING:
     from driftgauge.evaluation.studies.timing import Timing
@@ -19,7 +14,7 @@ _AXIS_NAMES = {"reference": "Reference rows", "window": "Window rows", "dimensio
 
 def plot_timing(results: Sequence["Timing"], path: Path) -> None:
     varied = list(dict.fromkeys(result.varied for result in results))
-    figure, (panels,) = _panels(1, len(varied))
+    figure, (panels,) = figures.panels(1, len(varied))
     for panel, name in zip(panels, varied, strict=True):
         for colour, detector in enumerate(dict.fromkeys(result.detector for result in results)):
             own = [result for result in results if (result.detector, result.varied) == (detector, name)]
@@ -31,20 +26,4 @@ def plot_timing(results: Sequence["Timing"], path: Path) -> None:
         panel.set_xticks([], minor=True)
         panel.set_xlabel(_AXIS_NAMES[name])
     panels[0].set_ylabel("Milliseconds per window")
-    _save(figure, path)
-
-
-def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(1.5 + 2.9 * columns, 0.6 + 2.6 * rows), layout="constrained")
-    return figure, figure.subplots(rows, columns, sharey=True, squeeze=False)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    lines = {str(line.get_label()): line for panel in figure.axes for line in panel.lines}
-    figure.legend(lines.values(), lines.keys(), loc="outside right center", frameon=False)
-    for panel in figure.axes:
-        panel.grid(alpha=0.3)
-    try:
-        figure.savefig(path, dpi=90)
-    except (OSError, ValueError) as error:
-        raise DriftgaugeError(f"Cannot write the plot {path}: {error}") from error
+    figures.save(figure, path)
