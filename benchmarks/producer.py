@@ -1,7 +1,7 @@
 """Our producer against confluent-kafka with its stock Avro serializer, until Kafka has every event."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
 
@@ -56,8 +56,8 @@ def measure(bootstrap: str) -> list[Result]:
             stock.produce(topic, encoded, "m")
         assert stock.flush(60) == 0
 
-    def singly(producer: Producer) -> None:
-        for vector, label, id in zip(vectors, labels, ids, strict=True):
+    def singly(producer: Producer, embeddings: Iterable[object]) -> None:
+        for vector, label, id in zip(embeddings, labels, ids, strict=True):
             producer.send(vector, label, id)
         producer.flush()
 
@@ -76,7 +76,8 @@ def measure(bootstrap: str) -> list[Result]:
     ):
         others = {"stock Avro serializer": warm(stock_events), "floor": warm(floor)}
         paths = {
-            "Producer, single events": partial(singly, ours),
+            "Producer, single events": partial(singly, ours, vectors),
+            "Producer, single events as lists": partial(singly, ours, vectors.tolist()),
             f"Producer, batches of {BATCH}": partial(batched, ours),
             f"Producer, batches of {BATCH}, idempotent": partial(batched, waiting),
         }

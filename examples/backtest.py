@@ -24,7 +24,7 @@ def backtest(usual: Iterable[Extracted], changed: Iterable[Extracted], window: i
         for record in records:
             print(
                 f"{inputs:8} {record.count} events  fdd {record.fdd:8.2f}  "
-                f"threshold {record.threshold:8.2f}  drift {record.drift}"
+                f"threshold {record.threshold:8.2f}  drift {record.drift}  {record.cause or ''}"
             )
     if any(record.alert for record in before) or not all(record.drift for record in after):
         sys.exit("Expected no alert on the usual inputs, and drift on the changed ones.")

@@ -28,6 +28,5 @@ def reviews(subjects: Sequence[str], count: int, rng: random.Random) -> list[str
 def load_classifier() -> Callable[[list[str]], Extracted]:
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     model = AutoModelForSequenceClassification.from_pretrained(MODEL)
-    # The last layer keeps little but sentiment. An early one still knows the subject.
-    extractor = Extractor(model, layer="distilbert.transformer.layer.1", pooling="mean")
+    extractor = Extractor(model, layer="distilbert", pooling="first")
     return lambda texts: extractor(**tokenizer(texts, padding=True, truncation=True, return_tensors="pt"))

@@ -23,7 +23,7 @@ def test_a_model_drifts_on_changed_inputs(name):
     command = [sys.executable, "-m", f"examples.{name}"]
     output = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True).stdout
     print(f"\n{name}\n{output}")
-    verdicts = [(line.split()[0], line.endswith("drift True")) for line in output.splitlines()]
+    verdicts = [(line.split()[0], "drift True" in line) for line in output.splitlines()]
     assert verdicts[2:] == [("changed", True)] * 2
     assert ("usual", False) in verdicts[:2]
 

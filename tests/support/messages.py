@@ -4,6 +4,8 @@ import io
 import json
 import struct
 import time
+import tracemalloc
+from contextlib import contextmanager
 
 import confluent_kafka
 import fastavro
@@ -52,6 +54,19 @@ def decode(values, decoder=None, headers=None):
         return Envelope(headers[index] if headers else None, NOW)
 
     return (decoder or Decoder()).decode(values, np.arange(len(values)), 0, envelope)
+
+
+@contextmanager
+def capped(seconds, memory):
+    """Fail if the block takes more CPU time, or allocates more bytes at once."""
+    started = time.process_time()
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < memory
+    finally:
+        tracemalloc.stop()
+    assert time.process_time() - started < seconds
 
 
 def by_offset(batch):

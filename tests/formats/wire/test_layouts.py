@@ -2,8 +2,6 @@
 
 import io
 import struct
-import time
-import tracemalloc
 
 import fastavro
 import numpy as np
@@ -17,6 +15,7 @@ from tests.support.messages import (
     avro,
     blocks,
     by_offset,
+    capped,
     decode,
     decoder_of,
     floats,
@@ -149,11 +148,6 @@ def test_hostile_messages_take_bounded_time_and_memory():
         head[:10] + avro("string", "x" * 900_000) + messages[0][12:],
         head + long(2**60) + bytes(900_000),
     ]
-    started = time.process_time()
-    tracemalloc.start()
-    batch = decode(messages)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    with capped(seconds=10, memory=6 * sum(map(len, messages))):
+        batch = decode(messages)
     assert len(batch.rejects) == 2
-    assert peak < 6 * sum(map(len, messages))
-    assert time.process_time() - started < 10

@@ -12,7 +12,7 @@ import pytest
 
 from driftgauge.events import label_text
 from driftgauge.formats.wire import Decoder, Encoder, Fields, SchemaText
-from tests.support.messages import NOW, avro, blocks, by_offset, decode, decoder_of, long, record
+from tests.support.messages import NOW, avro, blocks, by_offset, capped, decode, decoder_of, long, record
 
 WORDS = ["a", "", "1.0", "猫", "nul\0", "x" * 150, "spam"]
 FIELDS = Fields(embedding="output.vector", label="output.class", model="name", time="at", id="request")
@@ -162,7 +162,9 @@ def test_damaged_messages_fare_the_same_in_a_batch_as_alone(seed):
         ]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "seed", [*range(10), *(pytest.param(s, marks=pytest.mark.slow) for s in range(10, 100))]
+)
 def test_any_bytes_give_an_event_or_a_reject(seed):
     writer = Writer(seed)
     pick = writer.random
@@ -185,6 +187,7 @@ def test_any_bytes_give_an_event_or_a_reject(seed):
     ]
     tags = [b"\0\0\0\0\1", b"\1" + bytes(16), b"", b"\1", None]
     headers = [[("__value_schema_id", pick.choice(tags))] if pick.random() < 0.1 else None for _ in messages]
-    batch = decode([*messages, *seeds], Decoder(FIELDS, schemas.get), headers + [None] * len(seeds))
+    with capped(seconds=10, memory=20_000_000):
+        batch = decode([*messages, *seeds], Decoder(FIELDS, schemas.get), headers + [None] * len(seeds))
     check_accounting(batch, len(messages) + len(seeds))
     assert batch.groups

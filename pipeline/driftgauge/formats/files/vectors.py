@@ -1,7 +1,6 @@
 """Embeddings as they were stored, to one matrix. `offsets` are the rows' numbers."""
 
 import re
-import struct
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Ints
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.files.table import Column
-from driftgauge.formats.wire.values import check_dimension
+from driftgauge.formats.wire.values import check_dimension, packed
 
 # What repr() puts around numbers, such as array([...], dtype=float32) and np.float32(...).
 _WRAPPING = re.compile(r"(np\.float[0-9]+|array|tensor)\(|,\s*(dtype|device|grad_fn)=.*|[\[\]{}()]")
@@ -105,9 +104,8 @@ def _vector(name: str, cell: Any, row: int) -> Column:
         return np.empty(0)
     with suppress(TypeError, ValueError, OverflowError):
         items = _split(cell) if isinstance(cell, str) else cell
-        if isinstance(items, list):
-            with suppress(struct.error, OverflowError):  # Several times faster than NumPy, for plain floats.
-                return np.frombuffer(struct.pack(f"{len(items)}f", *items), np.float32)
+        if isinstance(items, list) and (floats := packed(items)) is not None:
+            return floats
         vector = np.asarray(items, np.float32)
         if vector.ndim and vector.size == vector.shape[-1]:
             return vector.reshape(-1)

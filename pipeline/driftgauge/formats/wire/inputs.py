@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftgauge.arrays import Float32
-from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds, whole_milliseconds
+from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds, packed, whole_milliseconds
 
 _PLAIN = (str, int, type(None))
 
@@ -21,8 +21,11 @@ def from_tensor(value: Any) -> Any:
 
 
 def _floats(value: Any) -> Float32:
-    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
-        value = list(map(from_tensor, value))
+    if isinstance(value, list | tuple) and value:
+        if isinstance(value[0], list) or hasattr(value[0], "detach"):
+            return np.array([_floats(row) for row in value])
+        if isinstance(value[0], float) and (floats := packed(value)) is not None:
+            return floats
     return np.asarray(from_tensor(value), np.float32)
 
 

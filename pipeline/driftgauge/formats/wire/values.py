@@ -1,6 +1,7 @@
 """What an event's model, label, id, time and embedding may be, whichever way they were read."""
 
-from array import array
+import struct
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -138,7 +139,14 @@ def vector(value: object) -> Float32:
     if not isinstance(value, list):
         raise Refusal("the embedding is not an array")
     check_dimension(len(value))
+    if (floats := packed(value)) is None:
+        raise Refusal("the embedding holds a null or another item that is not a number")
+    return floats[None]
+
+
+def packed(numbers: Sequence[Any]) -> Float32 | None:
+    """None unless every item is a plain number. This is several times faster than `np.array`."""
     try:
-        return np.frombuffer(array("f", value), np.float32)[None]
-    except (TypeError, OverflowError):
-        raise Refusal("the embedding holds a null or another item that is not a number") from None
+        return np.frombuffer(struct.pack(f"{len(numbers)}f", *numbers), np.float32)
+    except (struct.error, OverflowError):
+        return None
