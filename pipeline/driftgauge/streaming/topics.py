@@ -89,49 +89,54 @@ def connect(cluster: Cluster) -> AdminClient:
 
 def partition_count(admin: AdminClient, topic: str) -> int:
     """0 if there is no such topic, or none that this user may see."""
-    found = _metadata(admin).topics.get(topic)
+    found = metadata(admin).topics.get(topic)
     return len(found.partitions) if found else 0
 
 
-def ensure_topics(admin: AdminClient, *topics: Topic) -> None:
+def ensure_topics(admin: AdminClient, *topics: Topic, dry_run: bool = False) -> None:
     """Create those that are missing. Where that is refused, say what to create."""
-    metadata = _metadata(admin)
-    replicas = min(3, len(metadata.brokers))
+    found = metadata(admin)
+    replicas = min(3, len(found.brokers))
     refusals = []
-    for topic in (topic for topic in topics if topic.name not in metadata.topics):
+    for topic in (topic for topic in topics if topic.name not in found.topics):
         config = {key: str(value) for key, value in topic.config.items()}
         config["min.insync.replicas"] = str(max(1, replicas - 1))
         request = NewTopic(topic.name, topic.partitions, replicas, config=config)
         try:
-            admin.create_topics([request], request_timeout=REQUEST_SECONDS)[topic.name].result()
+            answers = admin.create_topics([request], request_timeout=REQUEST_SECONDS, validate_only=dry_run)
+            answers[topic.name].result()
         except KafkaException as error:
             if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                 settings = "".join(f" --config {key}={value}" for key, value in config.items())
                 refusals.append(
-                    f"Cannot create the topic {topic.name!r}: {error.args[0].str()} Have it created with:\n"
+                    f"The topic {topic.name!r} is missing or hidden from this user, and cannot be created: "
+                    f"{error.args[0].str().rstrip('.')}. Grant access to it, or have it created with:\n"
                     f"  kafka-topics.sh --bootstrap-server HOST:PORT --create --topic {topic.name} "
                     f"--partitions {topic.partitions} --replication-factor {replicas}{settings}"
                 )
                 continue
-        _await_partitions(admin, topic.name, 1)
+        if not dry_run:
+            _await_partitions(admin, topic.name, 1)
     if refusals:
         raise DriftgaugeError("\n".join(refusals))
 
 
-def ensure_partitions(admin: AdminClient, topic: str, count: int) -> None:
+def ensure_partitions(admin: AdminClient, topic: str, count: int, *, dry_run: bool = False) -> None:
     if partition_count(admin, topic) >= count:
         return
+    request = NewPartitions(topic, count)
     try:
-        admin.create_partitions([NewPartitions(topic, count)], request_timeout=REQUEST_SECONDS)[
-            topic
-        ].result()
+        answers = admin.create_partitions([request], request_timeout=REQUEST_SECONDS, validate_only=dry_run)
+        answers[topic].result()
     except KafkaException as error:
         if error.args[0].code() != KafkaError.INVALID_PARTITIONS:  # Another worker was first.
             raise Unavailable(
-                f"The topic {topic!r} needs {count} partitions, and cannot be grown: {error.args[0].str()} Run: "
-                f"kafka-topics.sh --bootstrap-server HOST:PORT --alter --topic {topic} --partitions {count}"
+                f"The topic {topic!r} needs {count} partitions, and cannot be grown: "
+                f"{error.args[0].str().rstrip('.')}. Grant Alter on it, or run:\n"
+                f"  kafka-topics.sh --bootstrap-server HOST:PORT --alter --topic {topic} --partitions {count}"
             ) from error
-    _await_partitions(admin, topic, count)
+    if not dry_run:
+        _await_partitions(admin, topic, count)
 
 
 def _await_partitions(admin: AdminClient, topic: str, count: int) -> None:
@@ -143,8 +148,8 @@ def _await_partitions(admin: AdminClient, topic: str, count: int) -> None:
         time.sleep(0.1)
 
 
-def _metadata(admin: AdminClient) -> ClusterMetadata:
+def metadata(admin: AdminClient) -> ClusterMetadata:
     # Asking for one topic by name could make the broker create it, with the wrong settings.
     with asking_kafka("list its topics"):
-        metadata: ClusterMetadata = admin.list_topics(timeout=REQUEST_SECONDS)
-        return metadata
+        found: ClusterMetadata = admin.list_topics(timeout=REQUEST_SECONDS)
+        return found

@@ -42,6 +42,8 @@ class Engine:
 
     def poll(self) -> dict[int, Delivery]:
         """Bring the tasks in line with the assignment, and fetch their next messages."""
+        self._admin.poll(0)
+        self._transactions.serve()
         self._take_over()
         deliveries: dict[int, Delivery] = {}
         with self._or_wait(*self._intake.owned):

@@ -1,6 +1,6 @@
 """What a worker does once, before it joins its group."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource
@@ -9,39 +9,49 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.streaming import topics
 from driftgauge.streaming.reading import READ_COMMITTED
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, partition_count
+from driftgauge.streaming.worker.permissions import topic_and_group_permissions
 from driftgauge.streaming.worker.settings import WorkerSettings
 
 
 def prepare(admin: AdminClient, settings: WorkerSettings) -> None:
+    events, *_, checkpoints = needed = needed_topics(admin, settings)
+    topics.ensure_topics(admin, *needed)
+    # A missing permission would otherwise show only at the first dead letter, say, and stall the stream then.
+    if denied := [str(p) for p in topic_and_group_permissions(admin, settings) if p.granted is False]:
+        raise DriftgaugeError(f"This user lacks {', and '.join(denied)}. Grant it with kafka-acls.sh.")
+    topics.ensure_partitions(admin, checkpoints.name, checkpoints.partitions)
+    check_compacted(admin, checkpoints.name)
+    if settings.start == "latest":
+        _start_new_group_at_the_end(settings, partition_count(admin, events.name))
+
+
+def needed_topics(admin: AdminClient, settings: WorkerSettings) -> list[topics.Topic]:
     names = settings.topics
     if len(set(names)) < len(names):
         raise DriftgaugeError(f"Events, records, dead letters and checkpoints each need a topic: {names}.")
     events = topics.events_topic(settings.topic)
     partitions = partition_count(admin, settings.topic) or events.partitions
-    topics.ensure_topics(
-        admin,
+    return [
         events,
         topics.drift_topic(settings.drift_topic),
         topics.dead_letter_topic(settings.dead_letter_topic),
         topics.checkpoint_topic(settings.checkpoint_topic, partitions),
-    )
-    topics.ensure_partitions(admin, settings.checkpoint_topic, partitions)
-    check_compacted(admin, settings.checkpoint_topic)
-    if settings.start == "latest":
-        _start_new_group_at_the_end(settings, partitions)
+    ]
 
 
-def check_compacted(admin: AdminClient, topic: str) -> None:
+def check_compacted(admin: AdminClient, topic: str) -> bool:
+    """Raises if it is not. False means unknown: asking takes a permission that a worker can do without."""
     resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
-    with suppress(KafkaException):  # Describing configs takes a permission that the worker can do without.
-        policy = (
-            admin.describe_configs([resource], request_timeout=2)[resource].result()["cleanup.policy"].value
+    try:
+        config = admin.describe_configs([resource], request_timeout=2)[resource].result()
+    except KafkaException:
+        return False
+    if (policy := config["cleanup.policy"].value) != "compact":
+        raise DriftgaugeError(
+            f"The topic {topic!r} has cleanup.policy={policy}, so Kafka would delete open windows. "
+            "Set it to compact."
         )
-        if policy != "compact":
-            raise DriftgaugeError(
-                f"The topic {topic!r} has cleanup.policy={policy}, so Kafka would delete open windows. "
-                "Set it to compact."
-            )
+    return True
 
 
 def _start_new_group_at_the_end(settings: WorkerSettings, partitions: int) -> None:

@@ -1,3 +1,4 @@
+import uuid
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,3 +24,6 @@ class WorkerSettings:
     @property
     def topics(self) -> list[str]:
         return [self.topic, self.drift_topic, self.dead_letter_topic, self.checkpoint_topic]
+
+    def new_transactional_id(self) -> str:
+        return f"{self.group}-{uuid.uuid4().hex}"

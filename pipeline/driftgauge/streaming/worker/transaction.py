@@ -1,10 +1,9 @@
 """Exactly once: records, dead letters, state and offsets become visible together, or not at all."""
 
-import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from confluent_kafka import Producer, TopicPartition
+from confluent_kafka import KafkaException, Producer, TopicPartition
 
 from driftgauge.errors import Unavailable
 from driftgauge.formats.avro import codec
@@ -27,7 +26,7 @@ class Transactions:
 
     def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
-        self._id = f"{settings.group}-{uuid.uuid4().hex}"
+        self._id = settings.new_transactional_id()
         self._producer: Producer | None = None
 
     def open(self) -> Producer:
@@ -39,6 +38,14 @@ class Transactions:
                 producer.init_transactions(REQUEST_SECONDS)
             self._producer = producer
         return self._producer
+
+    def serve(self) -> None:
+        """Hand the client's log lines and errors on. Between transactions, nothing else does."""
+        try:
+            if self._producer is not None:
+                self._producer.poll(0)
+        except KafkaException:  # A fatal error, which the client has logged. The next commit starts anew.
+            self._producer = None
 
     def commit(self, tasks: Mapping[int, Task], membership: Any) -> int:
         """Return the checkpoint bytes written. After Unavailable the outcome is unknown: restore the tasks."""
