@@ -3,6 +3,7 @@
 BOOTSTRAP = "127.0.0.1:9092"
 STORE = "driftgauge-store"
 GROUP = "driftgauge"
+READER_GROUP = "driftgauge-reader"
 EVENTS_TOPIC = "embeddings"
 DRIFT_TOPIC = "driftgauge-drift"
 DEAD_LETTER_TOPIC = "driftgauge-dead-letters"

@@ -15,7 +15,7 @@ from driftgauge.formats.store import Store, Unreadable
 from driftgauge.formats.wire import Decoder
 from driftgauge.streaming import topics
 from driftgauge.streaming.replay import Replay
-from driftgauge.streaming.worker.permissions import topic_and_group_permissions, transaction_permission
+from driftgauge.streaming.worker.permissions import REMEDY, permissions
 from driftgauge.streaming.worker.prepare import check_compacted, needed_topics
 from driftgauge.streaming.worker.settings import WorkerSettings
 from driftgauge.windows.partition import PartitionWindows
@@ -65,13 +65,13 @@ def _connection(admin: AdminClient, settings: WorkerSettings) -> Remarks:
 
 
 def _permissions(admin: AdminClient, settings: WorkerSettings) -> Remarks:
-    for permission in (*topic_and_group_permissions(admin, settings), transaction_permission(settings)):
+    for permission in permissions(admin, settings):
         if permission.granted is None:
             yield "skip", f"{permission}: Kafka does not tell."
         elif permission.granted:
             yield "ok", f"{permission}."
         else:
-            yield "fail", f"This user lacks {permission}. Grant it with kafka-acls.sh."
+            yield "fail", f"This user lacks {permission}. {REMEDY}"
 
 
 def _topics(admin: AdminClient, settings: WorkerSettings) -> Remarks:

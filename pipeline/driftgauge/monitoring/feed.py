@@ -17,6 +17,7 @@ from confluent_kafka import (
 )
 from confluent_kafka.admin import AdminClient, TopicDescription
 
+from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.avro import codec
 from driftgauge.monitoring.heads import read_head
@@ -105,7 +106,7 @@ class Feed(threading.Thread):
             "log_level": 0,
         }
         try:
-            return Consumer(self._cluster.config({**FETCHING, "group.id": "driftgauge-reader"}, required))
+            return Consumer(self._cluster.config({**FETCHING, "group.id": READER_GROUP}, required))
         except KafkaException as error:
             raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
 

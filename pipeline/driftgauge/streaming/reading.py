@@ -10,6 +10,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 
+from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import Unavailable
 from driftgauge.streaming.settings import Cluster
 
@@ -33,7 +34,7 @@ READ_COMMITTED: Mapping[str, Any] = {
 
 def reader(cluster: Cluster) -> AbstractContextManager[Consumer]:
     """A consumer that commits nothing. The client wants a group's name, though it never joins."""
-    defaults = {**FETCHING, "group.id": "driftgauge-reader"}
+    defaults = {**FETCHING, "group.id": READER_GROUP}
     return closing(Consumer(cluster.config(defaults, {**READ_COMMITTED, "auto.offset.reset": "error"})))
 
 

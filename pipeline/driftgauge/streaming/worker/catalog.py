@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
 from driftgauge.errors import Unavailable
+from driftgauge.events import Batch, rejects_of
 from driftgauge.formats.store import Store, Unreadable
 from driftgauge.limits import MAX_MODELS
 from driftgauge.method.gauge import Gauge
@@ -22,12 +23,12 @@ WAIT_SECONDS = 3
 SILENT_SECONDS = 15
 RECHECK_SECONDS = 10
 KEEP_SECONDS = 60
-"""How long a baseline is kept for a partition that still waits for something else."""
+"""How long an unused baseline is kept. A restore after a failed transaction then needs no store."""
 LOADERS = 8
 
 
 class Catalog:
-    """One thread calls `refresh`, and one calls the rest. Answers change only in `prepare`."""
+    """One thread calls `refresh`, and one calls the rest. Answers change only in `prepare` and `admit`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -35,7 +36,10 @@ class Catalog:
         self._news: dict[str, tuple[Entry | None, Entry]] = {}
         """What other threads found, each with the entry that it replaces."""
         self._pins: dict[tuple[str, RevisionId], Gauge | None] = {}
-        self._awaited: dict[str, float] = {}
+        self._pins_used = 0.0
+        self._used: dict[str, float] = {}
+        self._scored: set[str] = set()
+        """The models that count against the limit."""
         self._errand: threading.Thread | None = None
         self._outage = ""
         self._asked: float | None = None
@@ -55,24 +59,37 @@ class Catalog:
         return self._known[model].revision
 
     def prepare(self, models: set[str]) -> None:
-        """Take up new revisions, and look up models that are new. Raises Unavailable where that fails."""
-        self._take_news()
-        if new := models - self._known.keys():
-            self._run_apart(partial(self._fetch_new, new))
-            self._take_news()
-            self._awaited.update(dict.fromkeys(models, time.monotonic()))
-        for model in models:
-            if (entry := self._known.get(model)) is None:
-                raise self._waiting_for(model)
-            if entry.blocked:
-                self._awaited.update(dict.fromkeys(models, time.monotonic()))
-                raise Unavailable(entry.blocked)
+        """Take up new revisions, and look up models that have windows, whatever the limit: none may be lost.
+
+        Raises Unavailable where that fails.
+        """
+        self._reconsider(models)
+        self._look_up(models)
+        self._scored |= models
+
+    def admit(self, batch: Batch) -> Batch:
+        """As `prepare`, for a batch's models. The events of those past the limit come back as rejects."""
+        models = dict.fromkeys(model for model, _ in batch.groups)
+        self._look_up(set(models))
+        for model in (model for model in models if model not in self._scored and self.active(model)):
+            if len(self._scored) < MAX_MODELS:
+                self._scored.add(model)
+            else:
+                self._known[model] = Entry(stamp=self._known[model].stamp, refused=True)
+        detail = f"a worker scores at most {MAX_MODELS:,} models: start more workers, or retire models"
+        groups, rejects = [], list(batch.rejects)
+        for model, events in batch.groups:
+            if self._known[model].refused:
+                rejects += rejects_of(model, events.offsets, "limit", detail)
+            else:
+                groups.append((model, events))
+        return Batch(batch.partition, groups, rejects)
 
     def pinned(self, model: str, revision: RevisionId) -> Gauge | None:
         """The revision that an open window began under, or None if it is gone for good."""
         if (active := self.active(model)) and active.id == revision:
             return active.gauge
-        self._awaited[model] = time.monotonic()
+        self._pins_used = time.monotonic()
         if (model, revision) not in self._pins:
             self._run_apart(partial(self._fetch_pin, model, revision))
         if (model, revision) not in self._pins:
@@ -80,14 +97,18 @@ class Catalog:
         return self._pins[model, revision]
 
     def forget_all_but(self, models: set[str]) -> None:
-        """Free the baselines of other models. A bounded number of names without a baseline stay known."""
-        self._awaited = {model: at for model, at in self._awaited.items() if _since(at) < KEEP_SECONDS}
+        """`models` have windows. Other baselines go after a while, and a bounded number of bare names stay."""
+        self._scored = set(models)
+        if len(models) < MAX_MODELS:
+            self._reconsider(self._known.keys())
+        self._used.update(dict.fromkeys(models, time.monotonic()))
         absent = [model for model, entry in self._known.items() if entry.absent]
-        self._awaited = {model: self._awaited[model] for model in self._awaited.keys() - absent}
-        kept = (*absent[-MAX_MODELS:], *models, *self._awaited)
+        with_baseline = self._used.keys() - absent
+        self._used = {m: self._used[m] for m in with_baseline if _since(self._used[m]) < KEEP_SECONDS}
+        kept = (*absent[-MAX_MODELS:], *models, *self._used)
         self._known = {model: self._known[model] for model in kept if model in self._known}
-        for pin in [pin for pin in self._pins.copy() if pin[0] not in self._awaited]:
-            del self._pins[pin]
+        if _since(self._pins_used) > KEEP_SECONDS:
+            self._pins.clear()
 
     def refresh(self) -> None:
         """One listing shows which pointers changed. One more model is read again, in case a file has."""
@@ -105,16 +126,28 @@ class Catalog:
             due.update(sorted(old, key=lambda model: known[model].read)[:1])
             self._load({model: stamps[model] for model in due}, known)
 
+    def _look_up(self, models: set[str]) -> None:
+        self._take_news()
+        self._used.update(dict.fromkeys(models, time.monotonic()))
+        if new := models - self._known.keys():
+            self._run_apart(partial(self._fetch_new, new))
+            self._take_news()
+        for model in models:
+            if (entry := self._known.get(model)) is None:
+                raise self._waiting_for(model)
+            if entry.blocked:
+                raise Unavailable(entry.blocked)
+
+    def _reconsider(self, models: Iterable[str]) -> None:
+        for model in [model for model in models if model in self._known and self._known[model].refused]:
+            del self._known[model]
+
     def _fetch_new(self, models: set[str]) -> None:
         stamps = self._store.stamps(models)
         unlisted = {model for model in models if stamps[model] is None}
         absent = unlisted - self._store.holds(unlisted) if unlisted else set()
         self._news.update(dict.fromkeys(absent, (None, Entry())))
-        room = MAX_MODELS - sum(entry.revision is not None for entry in self._known.copy().values())
-        held = sorted(models - absent)
-        self._load({model: stamps[model] for model in held[: max(room, 0)]}, {})
-        full = Entry(blocked=f"A worker scores at most {MAX_MODELS:,} models. Start more workers.")
-        self._news.update(dict.fromkeys(held[max(room, 0) :], (None, full)))
+        self._load({model: stamps[model] for model in models - absent}, {})
 
     def _fetch_pin(self, model: str, revision: RevisionId) -> None:
         gauge = None

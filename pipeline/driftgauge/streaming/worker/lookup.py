@@ -23,6 +23,8 @@ class Entry:
     """Why the active revision cannot be read."""
     blocked: str = ""
     """Why the model's events must wait."""
+    refused: bool = False
+    """It has a baseline, but the worker has no room for it."""
     read: float = field(default_factory=time.monotonic)
 
     @property

@@ -8,10 +8,12 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicCollection
 from confluent_kafka.admin import AdminClient
 
-from driftgauge.streaming.topics import REQUEST_SECONDS
+from driftgauge.defaults import READER_GROUP
+from driftgauge.errors import DriftgaugeError
 from driftgauge.streaming.worker.settings import WorkerSettings
 
 ANSWER_SECONDS = 3
+REMEDY = "Grant it with kafka-acls.sh."
 _DENIED = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
@@ -31,10 +33,11 @@ class Permission:
         return f"{self.operation} on {self.resource}"
 
 
-def topic_and_group_permissions(admin: AdminClient, settings: WorkerSettings) -> Iterator[Permission]:
+def permissions(admin: AdminClient, settings: WorkerSettings) -> Iterator[Permission]:
     options: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": ANSWER_SECONDS}
     topics = admin.describe_topics(TopicCollection(settings.topics), **options)
-    group = admin.describe_consumer_groups([settings.group], **options)[settings.group]
+    readers = settings.cluster.properties.get("group.id", READER_GROUP)
+    groups = admin.describe_consumer_groups(list({settings.group, readers}), **options)
     for operation, topic in (
         ("Read", settings.topic),
         ("Write", settings.drift_topic),
@@ -43,10 +46,19 @@ def topic_and_group_permissions(admin: AdminClient, settings: WorkerSettings) ->
         ("Write", settings.checkpoint_topic),
     ):
         yield Permission(operation, f"the topic {topic!r}", _allows(topics[topic], operation))
-    yield Permission("Read", f"the group {settings.group!r}", _allows(group, "Read"))
+    # A reader joins no group, but librdkafka looks up the coordinator of one all the same.
+    for operation, group in (("Read", settings.group), ("Describe", readers)):
+        yield Permission(operation, f"the group {group!r}", _allows(groups[group], operation))
+    yield _transactions(settings)
 
 
-def transaction_permission(settings: WorkerSettings) -> Permission:
+def require_permissions(admin: AdminClient, settings: WorkerSettings) -> None:
+    """A missing one would otherwise show only when it is first used, and stall the stream then."""
+    if denied := [str(p) for p in permissions(admin, settings) if p.granted is False]:
+        raise DriftgaugeError(f"This user lacks {', and '.join(denied)}. {REMEDY}")
+
+
+def _transactions(settings: WorkerSettings) -> Permission:
     """Brokers check the ACL first and the timeout next. With an impossible one, they register nothing."""
     probe = {
         "transactional.id": settings.new_transactional_id(),
@@ -55,7 +67,7 @@ def transaction_permission(settings: WorkerSettings) -> Permission:
     }
     granted: bool | None = True
     try:
-        Producer(settings.cluster.config(required=probe)).init_transactions(REQUEST_SECONDS)
+        Producer(settings.cluster.config(required=probe)).init_transactions(ANSWER_SECONDS)
     except KafkaException as error:
         granted = error.args[0].code() == KafkaError.INVALID_TRANSACTION_TIMEOUT or _unless_denied(error)
     return Permission("Write", f"transactional ids that begin with '{settings.group}-'", granted)

@@ -9,16 +9,14 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.streaming import topics
 from driftgauge.streaming.reading import READ_COMMITTED
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, partition_count
-from driftgauge.streaming.worker.permissions import topic_and_group_permissions
+from driftgauge.streaming.worker.permissions import require_permissions
 from driftgauge.streaming.worker.settings import WorkerSettings
 
 
 def prepare(admin: AdminClient, settings: WorkerSettings) -> None:
     events, *_, checkpoints = needed = needed_topics(admin, settings)
     topics.ensure_topics(admin, *needed)
-    # A missing permission would otherwise show only at the first dead letter, say, and stall the stream then.
-    if denied := [str(p) for p in topic_and_group_permissions(admin, settings) if p.granted is False]:
-        raise DriftgaugeError(f"This user lacks {', and '.join(denied)}. Grant it with kafka-acls.sh.")
+    require_permissions(admin, settings)
     topics.ensure_partitions(admin, checkpoints.name, checkpoints.partitions)
     check_compacted(admin, checkpoints.name)
     if settings.start == "latest":

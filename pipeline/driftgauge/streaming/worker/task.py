@@ -81,8 +81,7 @@ class Task:
     def take(self, delivery: Delivery, decoder: Decoder, log_start: Callable[[], int]) -> None:
         """Put a delivery into windows. If this raises Unavailable, nothing has changed."""
         windows, work, messages = self.windows, self.work, delivery.messages
-        batch = decode(decoder, messages, windows.partition)
-        self.catalog.prepare({model for model, _ in batch.groups})
+        batch = self.catalog.admit(decode(decoder, messages, windows.partition))
         if delivery.next_offset - windows.next_offset != len(messages):
             self._report_gaps(delivery, log_start())
         outcome = windows.add(batch, time.time_ns() // 1_000_000)
