@@ -14,9 +14,9 @@ from driftgauge.events import Reject
 from driftgauge.formats.store import Store, Unreadable
 from driftgauge.formats.wire import Decoder
 from driftgauge.streaming import topics
+from driftgauge.streaming.permissions import granted, lacking
 from driftgauge.streaming.replay import Replay
-from driftgauge.streaming.worker.permissions import REMEDY, permissions
-from driftgauge.streaming.worker.prepare import check_compacted, needed_topics
+from driftgauge.streaming.worker.prepare import check_compacted, needed_acls, needed_topics
 from driftgauge.streaming.worker.settings import WorkerSettings
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.window import Revision
@@ -48,8 +48,8 @@ def diagnose(settings: WorkerSettings, store_url: str, decoder: Decoder) -> Iter
     ]
     broken: set[str] = set()
     for check, needs, run in checks:
-        if lacking := sorted(needs & broken):
-            yield Finding(check, "skip", f"This needs the {' and the '.join(lacking)}.")
+        if missing := sorted(needs & broken):
+            yield Finding(check, "skip", f"This needs the {' and the '.join(missing)}.")
             continue
         try:
             yield from (Finding(check, *remark) for remark in run())
@@ -65,13 +65,12 @@ def _connection(admin: AdminClient, settings: WorkerSettings) -> Remarks:
 
 
 def _permissions(admin: AdminClient, settings: WorkerSettings) -> Remarks:
-    for permission in permissions(admin, settings):
-        if permission.granted is None:
-            yield "skip", f"{permission}: Kafka does not tell."
-        elif permission.granted:
-            yield "ok", f"{permission}."
+    for acl in needed_acls(settings):
+        answer = granted(admin, settings.cluster, acl)
+        if answer is None:
+            yield "skip", f"{acl}: Kafka does not tell."
         else:
-            yield "fail", f"This user lacks {permission}. {REMEDY}"
+            yield ("ok", f"{acl}.") if answer else ("fail", lacking(acl))
 
 
 def _topics(admin: AdminClient, settings: WorkerSettings) -> Remarks:
@@ -115,6 +114,10 @@ class _Sample:
     rejects: list[Reject] = field(default_factory=list)
     labels: set[str | None] = field(default_factory=set)
 
+    @property
+    def total(self) -> int:
+        return self.accepted + len(self.rejects)
+
 
 def _events(admin: AdminClient, settings: WorkerSettings, store: Store, decoder: Decoder) -> Remarks:
     if not topics.partition_count(admin, settings.topic):
@@ -131,7 +134,9 @@ def _events(admin: AdminClient, settings: WorkerSettings, store: Store, decoder:
             return None
 
     whole = Replay.between(settings.cluster, settings.topic, decoder, None, None)
-    latest = replace(whole, stretches={p: offsets[-SAMPLE_OFFSETS:] for p, offsets in whole.stretches.items()})
+    latest = replace(
+        whole, stretches={p: offsets[-SAMPLE_OFFSETS:] for p, offsets in whole.stretches.items()}
+    )
     samples: dict[str | None, _Sample] = defaultdict(_Sample)
     skipped: Counter[str] = Counter()
     for batch in latest.batches():
@@ -151,7 +156,7 @@ def _events(admin: AdminClient, settings: WorkerSettings, store: Store, decoder:
     if not samples and not skipped:
         yield "warn", f"{settings.topic!r} has no events. Check --topic, and the model servers' producers."
     if nameless := samples.pop(None, None):
-        total = len(nameless.rejects) + skipped.total() + sum(each.accepted for each in samples.values())
+        total = skipped.total() + sum(each.total for each in (nameless, *samples.values()))
         yield _rejected("Messages", nameless.rejects, total)
     for name, sample in samples.items():
         yield _fit(str(name), sample, baseline(str(name)))
@@ -161,13 +166,16 @@ def _events(admin: AdminClient, settings: WorkerSettings, store: Store, decoder:
 
 def _fit(model: str, sample: _Sample, revision: Revision | None) -> tuple[Level, str]:
     if sample.rejects or revision is None:
-        return _rejected(f"Events of {model!r}", sample.rejects, sample.accepted + len(sample.rejects))
+        return _rejected(f"Events of {model!r}", sample.rejects, sample.total)
     fits = f"{model!r}: {sample.accepted:,} events fit revision {revision.id.number}"
     known = revision.gauge.baseline.labels
     if known and sample.labels == {None}:
         return "warn", f"{fits}, but have no labels. Send them, or check --label-field."
     if known and (strange := sorted(filter(None, sample.labels.difference(known)))):
-        return "warn", f"{fits}, but it lacks the labels {_some(strange)}. Check their spelling, or fit again."
+        return (
+            "warn",
+            f"{fits}, but it lacks the labels {_some(strange)}. Check their spelling, or fit again.",
+        )
     return "ok", f"{fits}."
 
 
@@ -177,7 +185,9 @@ def _rejected(subject: str, rejects: list[Reject], total: int) -> tuple[Level, s
         "undecodable": "Check --registry, --event-schema and the --*-field options.",
         "dimension": "Give a new model version a new name, and fit it.",
     }.get(last.reason, "Check the producer.")
-    text = f"{subject}: {len(rejects):,} of {total:,} would be dead letters. The last: {last.detail}. {remedy}"
+    text = (
+        f"{subject}: {len(rejects):,} of {total:,} would be dead letters. The last: {last.detail}. {remedy}"
+    )
     return "fail" if 2 * len(rejects) >= total else "warn", text
 
 

@@ -38,11 +38,14 @@ def produce(
 ) -> None:
     """Publish a file of embeddings to the topic."""
     from driftgauge.formats.files import count_rows, read_events
+    from driftgauge.streaming.permissions import Acl, require
     from driftgauge.streaming.producer import Producer
     from driftgauge.streaming.topics import connect, ensure_topics, events_topic
 
     total = count_rows(file, columns)
-    ensure_topics(connect(cluster), events_topic(topic))
+    admin = connect(cluster)
+    ensure_topics(admin, events_topic(topic))
+    require(admin, cluster, [Acl("Write", "topic", topic)])
     if registry:
         registry.register(topic, guid_header)
     producer = Producer(

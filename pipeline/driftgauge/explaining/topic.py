@@ -14,6 +14,7 @@ from driftgauge.formats.avro import codec
 from driftgauge.formats.wire import Decoder
 from driftgauge.method.gauge import Gauge
 from driftgauge.sources import Source, topic_source
+from driftgauge.streaming.permissions import require, to_read
 from driftgauge.streaming.reading import read_stretch, reader
 from driftgauge.streaming.replay import Replay, read_offsets
 from driftgauge.streaming.settings import Cluster
@@ -35,6 +36,7 @@ class TopicWindows:
         """Search from the newest records backwards, since it is mostly a recent window that is asked for."""
         wanted = str(window_id)
         admin = connect(self.cluster)
+        require(admin, self.cluster, to_read(self.cluster, window_id.topic))
         if not partition_count(admin, window_id.topic):
             raise DriftgaugeError(
                 f"{self.cluster.bootstrap} has no topic {window_id.topic!r}. Check --bootstrap, or, for a "

@@ -10,6 +10,7 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Batch
 from driftgauge.formats.wire import Decoder
 from driftgauge.streaming.messages import decode
+from driftgauge.streaming.permissions import require, to_read
 from driftgauge.streaming.reading import by_partition, poll, read_stretch, reader
 from driftgauge.streaming.settings import Cluster
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, connect, partition_count
@@ -29,7 +30,9 @@ class Replay:
         cls, cluster: Cluster, topic: str, decoder: Decoder, since: int | None, until: int | None
     ) -> Self:
         """From `since` to `until` in Kafka's record times (milliseconds), or to the present end."""
-        partitions = partition_count(connect(cluster), topic)
+        admin = connect(cluster)
+        require(admin, cluster, to_read(cluster, topic))
+        partitions = partition_count(admin, topic)
         if not partitions:
             raise DriftgaugeError(f"{cluster.bootstrap} has no topic {topic!r} that this user may read.")
         with reader(cluster) as consumer, asking_kafka(f"find the offsets of {topic!r}"):

@@ -7,16 +7,16 @@ from confluent_kafka.admin import AdminClient, ConfigResource
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.streaming import topics
+from driftgauge.streaming.permissions import Acl, require, to_read
 from driftgauge.streaming.reading import READ_COMMITTED
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, partition_count
-from driftgauge.streaming.worker.permissions import require_permissions
 from driftgauge.streaming.worker.settings import WorkerSettings
 
 
 def prepare(admin: AdminClient, settings: WorkerSettings) -> None:
     events, *_, checkpoints = needed = needed_topics(admin, settings)
     topics.ensure_topics(admin, *needed)
-    require_permissions(admin, settings)
+    require(admin, settings.cluster, needed_acls(settings))
     topics.ensure_partitions(admin, checkpoints.name, checkpoints.partitions)
     check_compacted(admin, checkpoints.name)
     if settings.start == "latest":
@@ -34,6 +34,18 @@ def needed_topics(admin: AdminClient, settings: WorkerSettings) -> list[topics.T
         topics.drift_topic(settings.drift_topic),
         topics.dead_letter_topic(settings.dead_letter_topic),
         topics.checkpoint_topic(settings.checkpoint_topic, partitions),
+    ]
+
+
+def needed_acls(settings: WorkerSettings) -> list[Acl]:
+    return [
+        Acl("Read", "topic", settings.topic),
+        Acl("Write", "topic", settings.drift_topic),
+        Acl("Write", "topic", settings.dead_letter_topic),
+        Acl("Write", "topic", settings.checkpoint_topic),
+        *to_read(settings.cluster, settings.checkpoint_topic),
+        Acl("Read", "group", settings.group),
+        Acl("Write", "transactional id prefix", f"{settings.group}-"),
     ]
 
 

@@ -1,4 +1,3 @@
-import uuid
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,6 +23,3 @@ class WorkerSettings:
     @property
     def topics(self) -> list[str]:
         return [self.topic, self.drift_topic, self.dead_letter_topic, self.checkpoint_topic]
-
-    def new_transactional_id(self) -> str:
-        return f"{self.group}-{uuid.uuid4().hex}"

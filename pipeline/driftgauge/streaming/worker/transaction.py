@@ -1,5 +1,6 @@
 """Exactly once: records, dead letters, state and offsets become visible together, or not at all."""
 
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,7 +27,7 @@ class Transactions:
 
     def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
-        self._id = settings.new_transactional_id()
+        self._id = f"{settings.group}-{uuid.uuid4().hex}"
         self._producer: Producer | None = None
 
     def open(self) -> Producer:
