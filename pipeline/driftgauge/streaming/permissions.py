@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import DriftgaugeError
 from driftgauge.streaming.settings import Cluster
+from driftgauge.streaming.topics import metadata
 
 ANSWER_SECONDS = 3
 _DENIED = {
@@ -38,6 +39,9 @@ def to_read(cluster: Cluster, topic: str) -> list[Acl]:
 
 def require(admin: AdminClient, cluster: Cluster, acls: Iterable[Acl]) -> None:
     """A missing ACL would otherwise show only when it is first used, in an error that does not name it."""
+    found = metadata(admin)
+    if found.controller_id not in found.brokers:
+        return  # Each question would wait for a controller until it timed out.
     if denied := [acl for acl in acls if granted(admin, cluster, acl) is False]:
         raise DriftgaugeError(lacking(*denied))
 
