@@ -3,6 +3,7 @@
 from driftgauge import defaults
 from driftgauge.detectors import Reference, Rule
 from driftgauge.detectors.protocol import Matrix
+from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.method.baseline import fit_baseline
@@ -16,14 +17,16 @@ GAUGES: dict[str, Method] = {"driftgauge": "default", "driftlens": "paper"}
 
 
 def fit_gauge(
-    train: Events,
-    history: Events,
-    size: int,
-    settings: CalibrationSettings,
-    components: int = defaults.COMPONENTS,
+    name: str, train: Events, history: Events, size: int, rule: Rule, components: int = defaults.COMPONENTS
 ) -> Gauge:
+    """A gauge is calibrated whatever the rule's `threshold`."""
+    if rule.against != "fixed":
+        raise DriftgaugeError(f"{name} needs a fixed reference. Name the other detectors with --detector.")
+    settings = CalibrationSettings(
+        alpha=rule.alpha, resamples=rule.resamples, seed=rule.seed, method=GAUGES[name]
+    )
     baseline = fit_baseline(lambda: [train], components, min(components, defaults.LABEL_COMPONENTS))
-    return calibrate(baseline, [history], WindowSize(events=size), settings, lambda done, total: None)
+    return calibrate(baseline, [history], WindowSize(events=size), settings)
 
 
 def drifts(gauge: Gauge, window: Events) -> bool:
@@ -33,9 +36,6 @@ def drifts(gauge: Gauge, window: Events) -> bool:
 
 
 def gauge_alarms(name: str, reference: Reference, batches: list[Matrix], rule: Rule) -> list[bool]:
-    settings = CalibrationSettings(
-        alpha=rule.alpha, resamples=rule.resamples, seed=rule.seed, method=GAUGES[name]
-    )
     train, history = events_from_arrays(reference.rows), events_from_arrays(reference.history)
-    gauge = fit_gauge(train, history, len(batches[0]), settings)
+    gauge = fit_gauge(name, train, history, len(batches[0]), rule)
     return [drifts(gauge, events_from_arrays(batch)) for batch in batches]
