@@ -1,8 +1,8 @@
-"""The detectors against their peers, at scale, and along the paper's running-time curves. Prints Markdown.
+"""The detectors against their peers, and at scale. Prints Markdown.
 
-    python -m benchmarks.detectors [peers] [scale] [curves]
+    python -m benchmarks.detectors [peers] [scale]
 
-The first run installs the peers into .cache/detector-peers. Everything runs on one thread.
+The first run installs the peers into .cache/peers-detectors. Times are CPU times, on one thread.
 """
 
 import json
@@ -13,25 +13,16 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import gaussian_kde
 
+from benchmarks.peering import PEERS, environment
 from driftgauge.detectors import DETECTORS
 from driftgauge.detectors.density import KernelDensity
-from driftgauge.evaluation.studies import plots, timing
+from driftgauge.evaluation.studies import timing
 
-HERE = Path(__file__).parent
-PEERS = HERE.parent / ".cache" / "detector-peers"
-PLOT = HERE.parent / "docs" / "images" / "detectors-timing.png"
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-CURVES = {
-    "reference": (1_000, 5_000, 10_000),
-    "window": (250, 1_000, 4_000),
-    "dimension": (250, 1_000, 2_000),
-}
 
 
 def peers():
@@ -63,13 +54,10 @@ def peers():
 
 
 def run_peers(**arrays):
-    python = PEERS / "bin" / "python"
-    if not python.exists():
-        venv.create(PEERS, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "detector-peers.txt"], check=True)
+    python = environment("detectors")
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, **arrays)
-        output = subprocess.check_output([python, "-P", HERE / "detector_peers.py", file.name], text=True)
+        output = subprocess.check_output([python, "-P", PEERS / "detectors.py", file.name], text=True)
     return [json.loads(line) for line in output.splitlines()]
 
 
@@ -94,19 +82,9 @@ def large_mmd():
     return f"{seconds:.0f} s; the process peaks at {peak:.0f} MB"
 
 
-def curves():
-    detectors = ["driftgauge", "driftlens", "mmd", "lsdd", "ks", "cvm"]
-    results = list(timing.curves(detectors, CURVES, repeats=3))
-    plots.plot_timing(results, PLOT)
-    points = [(varied, value) for varied, values in CURVES.items() for value in values]
-    header("ms per window", *(f"{varied} {value:,}" for varied, value in points))
-    for name in detectors:
-        row(f"`{name}`", *(f"{result.seconds * 1e3:,.0f}" for result in results if result.detector == name))
-
-
 def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    start = time.process_time()
+    return work(), time.process_time() - start
 
 
 def milliseconds(seconds):
@@ -127,6 +105,6 @@ if __name__ == "__main__":
     if not ONE_THREAD.items() <= os.environ.items():
         # BLAS reads these when it is loaded.
         os.execve(sys.executable, sys.orig_argv, os.environ | ONE_THREAD)
-    parts = {"peers": peers, "scale": scale, "curves": curves}
+    parts = {"peers": peers, "scale": scale}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -55,9 +55,9 @@ def main(path):
     for (detector, peer), fit in fits.items():
         test, seconds = fit(), []
         while sum(seconds) < SECONDS_PER_TEST:
-            start = time.perf_counter()
+            start = time.process_time()
             statistic = float(test(window))
-            seconds.append(time.perf_counter() - start)
+            seconds.append(time.process_time() - start)
         result = {"detector": detector, "peer": peer, "seconds": median(seconds), "statistic": statistic}
         print(json.dumps(result), flush=True)
 

@@ -2,22 +2,28 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from driftgauge import defaults
 from driftgauge.cli import options
-from driftgauge.cli.detecting import RULE_OPTIONS
+from driftgauge.cli.detecting import MAX_WINDOW, RULE_OPTIONS
 from driftgauge.cli.options import Decorator, bundle, option
 from driftgauge.cli.printing import print_json, print_table, progress
 from driftgauge.cli.reference import categories, scaling
+
+if TYPE_CHECKING:
+    from driftgauge.evaluation.metrics import Accuracy
 
 _PAPER_DETECTORS = ("driftgauge", "driftlens", "mmd", "lsdd", "ks", "cvm")
 _POSTER_DETECTORS = ("driftgauge", "syncstream-pca", "syncstream-stat", "scd")
 _SYNTHETIC = ("sea", "agraw1", "agraw2")
 _DATA_SETS = (*_SYNTHETIC, "elect2", "weather-365", "weather-30")
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_SIZE = click.IntRange(20, MAX_WINDOW)
 
 
 def _known(_context: click.Context, _parameter: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -51,6 +57,27 @@ plot = option(
 )
 
 
+_drawing = bundle(
+    "drawing",
+    dict,
+    traffic=option(
+        "--traffic",
+        default="natural",
+        type=click.Choice(["natural", "balanced"]),
+        help="Draw clean rows as they come, or equally many of each label as the paper does.",
+    ),
+    windows=option("--windows", default=100, type=click.IntRange(min=1), help="Windows per share and run."),
+    runs=option("--runs", default=5, type=click.IntRange(min=1), help="Times to fit and calibrate anew."),
+)
+
+
+def _accuracy_columns(accuracy: "Accuracy") -> dict[str, float]:
+    from driftgauge.evaluation.drawing import SHARES
+
+    by_share = {f"{share:.0%}": value for share, value in zip(SHARES, accuracy.by_share, strict=True)}
+    return by_share | {"h_dd": accuracy.h_dd}
+
+
 def _show(rows: Iterable[dict[str, Any]], as_json: bool) -> None:
     """JSON lines as they come, or a table at the end."""
     if as_json:
@@ -66,6 +93,85 @@ def _show(rows: Iterable[dict[str, Any]], as_json: bool) -> None:
         [f"{value:.2f}" if isinstance(value, float) else value for value in row.values()] for row in table
     ]
     print_table(list(table[0]), cells)
+
+
+@click.command()
+@click.argument("folders", type=_FOLDER, nargs=-1, required=True)
+@_detectors(_PAPER_DETECTORS)
+@option("--window", "sizes", multiple=True, default=(defaults.WINDOW,), type=_SIZE, help="May be repeated.")
+@_drawing
+@bundle("rule", _rule, **{name: own for name, own in RULE_OPTIONS.items() if name != "against"})
+@plot
+@options.as_json
+def paper(
+    folders: tuple[Path, ...],
+    detectors: tuple[str, ...],
+    sizes: tuple[int, ...],
+    drawing: dict[str, Any],
+    rule: Any,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Compare detectors on embeddings, as the DriftLens paper does.
+
+    Each folder is a use case, as for `evaluate splits`. Prints the share of right verdicts at each share of
+    drift, and H_DD.
+    """
+    from driftgauge.evaluation.splits import load_splits
+    from driftgauge.evaluation.studies.paper import Design, Score, accuracy
+
+    if plot:
+        from driftgauge.evaluation.studies.plots import plot_accuracy
+
+    scores = []
+
+    def rows() -> Iterable[dict[str, Any]]:
+        for folder in folders:
+            splits, name = load_splits(folder), folder.resolve().name
+            for size, detector in product(sizes, detectors):
+                found = accuracy(detector, splits, Design(window=size, rule=rule, **drawing))
+                scores.append(Score(name, size, detector, found))
+                yield {"use_case": name, "window": size, "detector": detector} | _accuracy_columns(found)
+
+    _show(rows(), as_json)
+    if plot:
+        plot_accuracy(scores, plot)
+
+
+@click.command()
+@click.argument("folder", type=_FOLDER)
+@_detectors(("driftgauge", "driftlens"))
+@option("--window", default=defaults.WINDOW, type=_SIZE, help="Rows per window.")
+@_counts("--resamples", (100, 1_000, 10_000), 100, "Windows to calibrate on.")
+@option("--alpha", multiple=True, default=(0.001, 0.01, 0.05, 0.1, 0.25), help="May be repeated.")
+@_counts("--components", (25, 50, 100, 150, 250), 1, "Principal components.")
+@_drawing
+@options.seed
+@options.as_json
+def sensitivity(
+    folder: Path,
+    detectors: tuple[str, ...],
+    window: int,
+    drawing: dict[str, Any],
+    seed: int,
+    as_json: bool,
+    **values: tuple[float, ...],
+) -> None:
+    """Repeat `evaluate paper` on one use case, varying one setting of the calibration at a time."""
+    from driftgauge.detectors import Rule
+    from driftgauge.evaluation.splits import load_splits
+    from driftgauge.evaluation.studies.paper import Design, accuracy, variations
+
+    designs = list(variations(Design(window=window, rule=Rule(seed=seed), **drawing), values))
+    splits = load_splits(folder)
+    _show(
+        (
+            {"detector": detector, "setting": f"{name} {value}"}
+            | _accuracy_columns(accuracy(detector, splits, design))
+            for detector, (name, value, design) in product(detectors, designs)
+        ),
+        as_json,
+    )
 
 
 @click.command()
@@ -143,7 +249,7 @@ def poster(
 def timing(
     detectors: tuple[str, ...], repeats: int, plot: Path | None, as_json: bool, **values: tuple[int, ...]
 ) -> None:
-    """Time one window of each detector, varying one size at a time.
+    """Measure each detector's CPU time per window, varying one size at a time.
 
     The other sizes stay at the DriftLens paper's: reference 5,000, window 1,000, dimension 1,000.
     """
@@ -164,4 +270,4 @@ def timing(
         plot_timing(results, plot)
 
 
-COMMANDS = (poster, timing)
+COMMANDS = (paper, sensitivity, poster, timing)

@@ -8,10 +8,11 @@ from statistics import median
 
 import numpy as np
 
+from driftgauge.detectors import Rule
 from driftgauge.detectors.registry import detector_named
 from driftgauge.evaluation.studies.gauges import GAUGES, drifts, fit_gauge
 from driftgauge.formats.files import events_from_arrays
-from driftgauge.method.settings import MIN_RESAMPLES, CalibrationSettings
+from driftgauge.method.settings import MIN_RESAMPLES
 
 PAPER_SIZES = {"reference": 5_000, "window": 1_000, "dimension": 1_000}
 _LABELS = 3
@@ -43,16 +44,15 @@ def fitted_test(detector: str, reference: int, window: int, dimension: int) -> C
     )
     if detector not in GAUGES:
         return partial(detector_named(detector)(known.embeddings, 0).test, new.embeddings)
-    settings = CalibrationSettings(resamples=MIN_RESAMPLES, method=GAUGES[detector])
-    return partial(drifts, fit_gauge(known, history, window, settings), new)
+    return partial(drifts, fit_gauge(detector, known, history, window, Rule(resamples=MIN_RESAMPLES)), new)
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
-    """Wall time, after a first call that pays for whatever is kept from one window to the next."""
+    """CPU time, after a first call that pays for whatever is kept from one window to the next."""
     work()
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return median(seconds)
