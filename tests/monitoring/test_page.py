@@ -42,7 +42,7 @@ def send(bootstrap, unique, tmp_path):
 def test_drift_appears_live_and_a_click_leads_to_its_events(page, serve, send):
     page.goto(url := serve())
     send(seed=3, windows=6, drifted=0)
-    expect(page.locator(".model .value b").last).to_have_text("6")
+    expect(page.locator(".model .value b").last).to_have_text("6 windows")
     expect(page.locator(".model .badge")).to_have_text("Healthy")
     assert page.locator(".model h2").text_content() == MARKUP
     page.locator(".model").click()

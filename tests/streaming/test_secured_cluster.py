@@ -217,6 +217,15 @@ def test_the_monitor_shows_that_it_may_not_see_its_topic(rig, prepared, user):
         eventually(lambda: "Topic authorization failed" in get("/api/overview"))
 
 
+def test_the_monitor_shows_that_it_may_see_its_topic_but_not_read_it(secured, rig, prepared):
+    name, topic = uuid.uuid4().hex, rig.settings.drift_topic
+    acls = [("Topic", topic, "Describe"), ("Group", defaults.READER_GROUP, "Describe")]
+    with monitor(rig, rig.environment | variables(secured.add_user(name, acls))) as get:
+        eventually(lambda: "Topic authorization failed" in get("/api/overview"))
+        secured.add_user(name, [*acls, ("Topic", topic, "Read")])
+        eventually(lambda: json.loads(get("/api/overview"))["feed"]["state"] == "live")
+
+
 def test_topics_are_created_where_allowed_and_spelled_out_where_not(rig, user):
     activate(rig.store, "m", small_gauge())
     environment = variables(user(documented("worker")))

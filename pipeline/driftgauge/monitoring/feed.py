@@ -34,6 +34,7 @@ _OFFSET_TAIL = -2000
 """librdkafka takes this minus n as n offsets before the end."""
 _CHECK_SECONDS = 2
 _ANSWER_SECONDS = 4
+_REFUSALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 State = Literal["connecting", "loading", "live", "no_topic", "disconnected"]
 
@@ -65,6 +66,7 @@ class Feed(threading.Thread):
         self._topic = topic
         self._stopping = threading.Event()
         self._last_error = "no answer"
+        self._refusal = ""
         self._offsets: dict[int, int] = {}
         self._loading: set[int] = set()
         self._consumer = self._open()
@@ -112,7 +114,9 @@ class Feed(threading.Thread):
 
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
-            self._last_error = error.str()
+            self._last_error = self._cluster.redact(error.str())
+        if error.code() in _REFUSALS:  # Kafka says so once, so it stands until something is read.
+            self._refusal = self._last_error
 
     def _describe(self) -> "Future[TopicDescription]":
         wanted = TopicCollection([self._topic])
@@ -145,7 +149,10 @@ class Feed(threading.Thread):
             self._consumer.incremental_assign([TopicPartition(self._topic, p, start) for p in new])
             self._offsets |= dict.fromkeys(new, -1)
             self._loading |= new
-        self._set_state("loading" if self._loading else "live")
+        if self._refusal:
+            self._set_state("no_topic", self._refusal)
+        else:
+            self._set_state("loading" if self._loading else "live")
 
     def _take(self, messages: list[Message]) -> None:
         records = foreign = 0
@@ -157,7 +164,7 @@ class Feed(threading.Thread):
                 self._start_afresh()
                 return
             else:
-                self._offsets[partition] = offset
+                self._offsets[partition], self._refusal = offset, ""
                 try:
                     record = read_head(message.value() or b"")
                 except DriftgaugeError:
@@ -175,6 +182,7 @@ class Feed(threading.Thread):
     def _take_error(self, error: KafkaError, partition: int) -> None:
         if error.code() == KafkaError._PARTITION_EOF:
             self._loading.discard(partition)
+            self._refusal = ""
         else:
             self._note_error(error)
 

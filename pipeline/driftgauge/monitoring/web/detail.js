@@ -9,6 +9,7 @@ import {
   CUT_SHORT,
   UNSCORED,
   badge,
+  chance,
   counted,
   figure,
   fullMoment,
@@ -130,7 +131,7 @@ export class Detail {
     const figures = [
       ["FDD", figure(record.fdd)],
       ["Threshold", figure(record.threshold)],
-      ["p-value", figure(record.p_value)],
+      ["p-value", chance(record.p_value)],
       ["Events", whole(record.count)],
     ];
     return [

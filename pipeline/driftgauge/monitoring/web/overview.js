@@ -63,8 +63,8 @@ function modelRow(model, now) {
     h(".value", h("b", multiple(model.recent.at(-1)[0])), h("span.note", "FDD ÷ threshold")),
     h(
       ".value",
-      h("b", whole(model.end - model.first)),
-      h("span.note", now ? `last ${duration(now - model.written)} ago` : "windows"),
+      h("b", counted(model.end - model.first, "window")),
+      now && h("span.note", `last ${duration(now - model.written)} ago`),
     ),
   );
 }

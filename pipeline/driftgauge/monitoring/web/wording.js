@@ -43,6 +43,7 @@ export const percent = numbers({ style: "percent", minimumFractionDigits: 1 });
 const plainFigure = numbers({ maximumSignificantDigits: 3 });
 const farFigure = numbers({ maximumSignificantDigits: 3, notation: "scientific" });
 export const figure = (value) => (value && (value < 1e-3 || value >= 1e6) ? farFigure : plainFigure)(value);
+export const chance = (p) => (p !== null && p < 1e-3 ? "< 0.001" : figure(p));
 export const multiple = (ratio) =>
   Number.isFinite(ratio) ? `${ratio < 10 ? ratio.toFixed(2) : figure(ratio)}×` : "–";
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
