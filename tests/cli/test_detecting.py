@@ -83,6 +83,13 @@ def test_table_gives_the_same_result_however_it_was_saved(tmp_path):
     assert first == second
 
 
+def test_column_that_rarely_repeats_is_pointed_out(tmp_path):
+    table = write_table(tmp_path / "a.csv", 100, 0, [f"order-{number}" for number in range(1000)])
+    assert "'plan' rarely repeats" in run("reference", table, "--model", "m", "--table").stderr
+    write_table(table, 100, 0)
+    assert "rarely repeats" not in run("reference", table, "--model", "m", "--table").stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

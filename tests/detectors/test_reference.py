@@ -41,6 +41,12 @@ def test_category_is_the_same_as_text_and_as_a_number():
     assert zips.encode({"unit": ["07", " 7", 7.0, "7a"]}).tolist() == [[1], [1], [1], [0]]
 
 
+@pytest.mark.parametrize("cells", [["TRUE", "False"], [True, False], [1, 0]])
+def test_truth_value_is_the_same_in_every_spelling(cells):
+    encoder = Reference.fit({"active": ["true", "false"] * 10}, None, Preparation(scaling="none")).encoder
+    assert encoder.encode({"active": cells}).tolist() == [[1], [0]]
+
+
 def test_pca_keeps_no_axis_past_the_rank():
     rows = np.random.default_rng(0).normal(size=(200, 2)) @ [[1, 2, 0, 1], [0, 1, 0, 3]]
     assert Reference.fit(rows, preparation=Preparation(components=4)).rows.shape == (100, 2)

@@ -116,3 +116,6 @@ def reference(
             remark(
                 f"Column {column.name!r} only rises. If it is an id or a time it will always drift: --ignore it."
             )
+    for texts in fitted.encoder.categorical:
+        if 2 * len(texts.categories) > len(fitted.rows):
+            remark(f"Column {texts.name!r} rarely repeats. If it is an id, a date or free text: --ignore it.")

@@ -16,6 +16,7 @@ Table: TypeAlias = Mapping[str, Any]
 Categories = Literal["one-hot", "ordinal", "target"]
 
 MAX_ONE_HOT = 1_000
+_TRUTH = {"false": "0", "true": "1"}
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ def _texts(cells: Any) -> list[str]:
 
 
 def _spelt(text: str) -> str:
-    """One spelling for "01" and 1.0, since a file's reader gives either, by what else is in the column."""
+    """One spelling for "01", 1.0 and "TRUE", since a reader gives any of them, by the format and the column."""
+    text = _TRUTH.get(text.lower(), text)
     return (label_text(float(text)) or "") if _is_number(text) else normalize("NFKC", text)
 
 
