@@ -3,6 +3,9 @@
 A few runs of windows, from the last one to the last few hundred, are each judged like one long window. So
 a faint drift adds up along its own direction while noise cancels, and the run that shows it best tells the
 onset. This is a window-limited likelihood-ratio rule (Lai 1995) with a handful of change points.
+
+The same test ends an alert, the other way round: a recent run must look clean, and unlike the drift before
+it. Clearing takes evidence just as raising does, so a faint drift does not make the alert flap.
 """
 
 from dataclasses import dataclass, replace
@@ -11,8 +14,9 @@ from typing import Self
 import numpy as np
 
 from driftgauge.arrays import Float32, Float64
+from driftgauge.method.laws import MIN_P
 from driftgauge.method.settings import CalibrationSettings
-from driftgauge.method.signals import Reading, Signals
+from driftgauge.method.signals import Signals
 from driftgauge.method.verdict import Cause, Span, Verdict
 
 _RUNS = 6
@@ -20,12 +24,12 @@ _LOOKS = 2.0
 """The runs overlap, so together they are about this many chances per window to begin a false alert."""
 _PARTITIONS = 64
 """A partition cannot see the others, so it takes this part of the budget, or less for a trickle of events."""
-_SPIKE_MEMORY = 10
-"""A window that would raise the alert by itself is a blip, unless another came within this many."""
-_HOLD_P = 0.05
 _PATIENCE = 3
-"""The alert clears after this many windows in a row without evidence at _HOLD_P."""
-_SHORTEST_REACH = 2
+"""An alert lasts at least until this many windows in a row show no drift."""
+_MEMORY = 10
+"""Windows for which one that drifted is remembered, where the runs cannot tell."""
+_CLEAN_P = 0.02
+_UNLIKE_P = 1e-4
 
 
 @dataclass(frozen=True)
@@ -37,55 +41,76 @@ class Run:
     windows: int
     sums: Float32
 
+    def longer(self, sums: Float32) -> "Run":
+        return Run(self.offset, self.time, self.windows + 1, self.sums + sums)
+
 
 @dataclass(frozen=True)
 class Alert:
-    """It holds while a run of at most `reach` windows shows the drift. A stronger drift gets a shorter one."""
+    """`sums` are those of all windows since the onset, of which the last `quiet` showed none by themselves."""
 
     offset: int
     time: int | None
     cause: Cause
-    reach: int
+    sums: Float64
     quiet: int = 0
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A run raises the alert with a p-value of at most `level`, and an effect of at least `min_effect`."""
+
+    signals: Signals
+    level: float
+    min_effect: float
+
+
+@dataclass(frozen=True)
 class Watch:
-    """`runs` are the longest first. `spike` is the run since the last lone spike, without any sums."""
+    """`runs` are the longest first. `spike` began at the last window that would have alerted by itself."""
 
     runs: tuple[Run, ...] = ()
     alert: Alert | None = None
     spike: Run | None = None
 
-    def step(
-        self, sums: Float64, window: Verdict, span: Span, signals: Signals, level: float, min_effect: float
-    ) -> Self:
-        """Take in a window. `level` is the p-value at which a run raises the alert."""
+    def step(self, sums: Float64, window: Verdict, span: Span, rule: Rule) -> Self:
+        """Take in a scored window."""
         own = Run(span.first_offset, span.start_time, 1, sums.astype(np.float32))
-        spike = _longer(self.spike, 0) if self.spike and self.spike.windows < _SPIKE_MEMORY else None
-        p, effect = window.p_value or 1.0, window.effect or 0.0
-        if p <= level and effect >= min_effect and not (self.alert or spike):
-            return replace(self, spike=replace(own, sums=own.sums[:0]))
-        runs = [*(_longer(run, own.sums) for run in self.runs), own]
+        runs = [*(run.longer(own.sums) for run in self.runs), own]
         if self.alert:
-            runs = [run for run in runs if run.windows <= self.alert.reach]
-        reading = signals(np.array([run.sums for run in runs], np.float64))
-        reading.p[-1], reading.effect[-1] = p, effect  # The window's own verdict weighs more signals.
-        strong = ((reading.p <= level) & (reading.effect >= min_effect)).nonzero()[0]
-        best = int(np.square(reading.z.clip(0)).sum(axis=1).argmax())
-        alert = self.alert
-        if len(strong):
-            best = best if best in strong else int(strong[-1])
-            cause = window.cause if window.cause and p <= level else reading.cause(best)
-            first = spike if spike and spike.windows > runs[best].windows and p <= level else runs[best]
-            alert = alert or Alert(first.offset, first.time, cause, 2 * runs[best].windows)
-            reach = max(_SHORTEST_REACH, min(alert.reach, 2 * runs[strong[-1]].windows))
-            alert = replace(alert, cause=cause, reach=reach, quiet=0)
-        elif alert:
-            alert = replace(alert, quiet=0 if _holds(reading, min_effect) else alert.quiet + 1)
-            if alert.quiet >= _PATIENCE:
-                return type(self)()
-        return type(self)(_thinned(runs, best, signals), alert, spike)
+            return self._hold(self.alert, runs, window, rule)
+        spike = self.spike.longer(own.sums) if self.spike and self.spike.windows < _MEMORY else None
+        if window.cause and (window.p_value or 1) <= rule.level and (window.effect or 0) >= rule.min_effect:
+            if not spike:  # One such window is a blip. It stays out of the runs, which it would dominate.
+                return replace(self, spike=own)
+            return self._raise(spike, window.cause)
+        if len(runs) == 1:
+            return type(self)((own,), None, spike)
+        reading = rule.signals(np.array([run.sums for run in runs[:-1]], np.float64))
+        sure = (reading.p <= rule.level) & (reading.effect >= rule.min_effect)
+        best = int(np.where(sure, reading.p, 1 + reading.p).argmin())
+        if sure[best]:
+            return self._raise(runs[best], reading.cause(best))
+        return type(self)(_thinned(runs, best, rule.signals), None, spike)
+
+    def _raise(self, run: Run, cause: Cause) -> Self:
+        return type(self)((), Alert(run.offset, run.time, cause, run.sums.astype(np.float64)))
+
+    def _hold(self, alert: Alert, runs: list[Run], window: Verdict, rule: Rule) -> Self:
+        shown = window.drift and (window.effect or 0) >= rule.min_effect / 2
+        sums, quiet = alert.sums + runs[-1].sums, 0 if shown else alert.quiet + 1
+        recent = np.array([run.sums for run in runs], np.float64)
+        reading = rule.signals(np.vstack([recent, rule.signals.difference(sums - recent, recent), sums]))
+        (p, unlike), effect = reading.p[:-1].reshape(2, -1), reading.effect[: len(runs)]
+        clean = (p > _CLEAN_P) | ((p < _UNLIKE_P) & (effect < rule.min_effect / 2))
+        over = clean & (unlike < _UNLIKE_P) & (np.array([run.windows for run in runs]) >= _PATIENCE)
+        # The alert was a false one, or rests on what the runs do not hold: FDD, or one label.
+        unfounded = reading.p[-1] > rule.level ** (2 / 3)
+        if quiet >= (_PATIENCE if over.any() else _MEMORY) and (over.any() or unfounded):
+            return type(self)()
+        cause = (window.cause or alert.cause) if unfounded else reading.cause(-1)
+        alert = replace(alert, cause=cause, sums=sums, quiet=quiet)
+        return type(self)(_thinned(runs, int(unlike.argmin()), rule.signals), alert)
 
 
 def alert_level(settings: CalibrationSettings, span: Span, count: int, events_per_ms: float) -> float:
@@ -96,17 +121,7 @@ def alert_level(settings: CalibrationSettings, span: Span, count: int, events_pe
         duration = max(span.end_time - span.start_time, 1) / _PARTITIONS
         # The history holds all partitions, so its pace gives this window's part however many they are.
         part = min(duration, count / events_per_ms if events_per_ms else duration) / settings.alert_budget_ms
-    return min(part, settings.alpha) / _LOOKS
-
-
-def _holds(reading: Reading, min_effect: float) -> bool:
-    """Weak evidence cannot prove a size, so only strong evidence of a trifle counts against the alert."""
-    trifle = (reading.p < _HOLD_P**3) & (reading.effect < min_effect / 2)
-    return bool((reading.p <= _HOLD_P).any() and not trifle[0])
-
-
-def _longer(run: Run, sums: Float32 | int) -> Run:
-    return Run(run.offset, run.time, run.windows + 1, run.sums + sums)
+    return max(min(part, settings.alpha) / _LOOKS, MIN_P)
 
 
 def _thinned(runs: list[Run], best: int, signals: Signals) -> tuple[Run, ...]:
@@ -118,6 +133,6 @@ def _thinned(runs: list[Run], best: int, signals: Signals) -> tuple[Run, ...]:
             gaps[best - 1] = np.inf
         del runs[int(gaps.argmin()) + 1]
     # Much longer than the history, a run only measures the history's own offset better.
-    if len(runs) > 2 and runs[0].sums[: len(signals.history)].sum() > 2 * signals.history.sum():
+    if runs[0].windows > _MEMORY and signals.counts(runs[0].sums) > 2 * signals.history.sum():
         del runs[0]
     return tuple(runs)

@@ -46,13 +46,16 @@ def calibrate(
         )
     random = np.random.default_rng(settings.seed)
     window, rows = _usual_count(size, history), history.rows
+    longest = size.events or 8 * window
     if history.sorted_by_label:
         rows = rows[random.permutation(len(rows))]
 
     def gauge_of(rows: Rows, settings: CalibrationSettings) -> Gauge:
         tests = _fit_tests(baseline, rows, settings, random) if settings.method == "default" else None
         if tests:
-            fdd = fdd_curves(baseline, rows, tests.signals, window, settings.resamples, random, progress)
+            fdd = fdd_curves(
+                baseline, rows, tests.signals, window, longest, settings.resamples, random, progress
+            )
         else:
             fdd = paper_curves(baseline, rows, window, settings, random, progress)
         shares = np.bincount(rows.codes, minlength=baseline.groups) / len(rows)
@@ -60,9 +63,9 @@ def calibrate(
         pace = history.events / history.span_ms if history.span_ms else 0.0
         return Gauge(baseline, Calibration(size, settings, history.events, pace, shares, fdd, tests, kept))
 
-    gauge, half = gauge_of(rows, settings), len(rows) // 2
+    gauge = gauge_of(rows, settings)
     quick = replace(settings, resamples=min(settings.resamples, _CHECK_RESAMPLES), distances=())
-    check = review.hold_back(gauge_of(rows[:half], quick), rows[half:], window)
+    check = review.hold_back(lambda half: gauge_of(half, quick), rows, window)
     notes = review.notes(gauge, history, window, check)
     return Gauge(
         baseline,

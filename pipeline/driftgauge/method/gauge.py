@@ -8,7 +8,7 @@ import numpy as np
 from driftgauge.arrays import Float64, Ints, Mask
 from driftgauge.events import Events
 from driftgauge.limits import MAX_LISTED_LABELS
-from driftgauge.method.alert import Watch, alert_level
+from driftgauge.method.alert import Rule, Watch, alert_level
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.distances import gaussian_distances
 from driftgauge.method.fdd import fdd_of_pool
@@ -133,8 +133,8 @@ class Gauge:
                 verdict = replace(verdict, alert=verdict.drift)
             else:
                 level = alert_level(calibration.settings, span, count, calibration.events_per_ms)
-                signals, least = calibration.tests.signals, calibration.settings.min_effect
-                watch = watch.step(summary.sums, verdict, span, signals, level, least)
+                rule = Rule(calibration.tests.signals, level, calibration.settings.min_effect)
+                watch = watch.step(summary.sums, verdict, span, rule)
         if calibration.tests and count >= MIN_EVENTS and not verdict.drift:
             labels = [replace(label, drift=False) if label.drift else label for label in labels]
         verdict = replace(verdict, labels=(*labels, *self._unscored(sizes, summary.counts)))

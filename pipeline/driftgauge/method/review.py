@@ -1,6 +1,8 @@
 """A calibration's check of itself, and what the user should know about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from driftgauge.method.history import History
 from driftgauge.method.rows import Rows
 from driftgauge.method.verdict import Span, Verdict
 
-_WINDOWS = 100
-_DRIFT_P = 1e-4
+_WINDOWS = 50
+_DRIFT_P = 1e-6
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,22 @@ class Check:
     drifts: bool
 
 
-def hold_back(gauge: Gauge, held: Rows, window: int) -> Check:
-    """Judge rows that `gauge` has not seen, in their own order: window by window, and as a whole."""
+def hold_back(gauge_of: Callable[[Rows], Gauge], rows: Rows, window: int) -> Check:
+    """Calibrate on each half of the rows and judge the other: window by window in its order, and as a whole."""
+    half = len(rows) // 2
+    count, flagged, drifts = min(window, half // 2), [], False
+    starts = np.linspace(0, half - count, min(_WINDOWS, 4 * half // count), dtype=np.int64).tolist()
+    for seen, held in permutations([rows[:half], rows[half:]]):
+        gauge = gauge_of(seen)
+        whole, *verdicts = (_judge(gauge, part) for part in (held, *(held[at : at + count] for at in starts)))
+        flagged += [verdict.drift for verdict in verdicts]
+        least = gauge.calibration.settings.min_effect
+        drifts |= any((v.p_value or 1) < _DRIFT_P and (v.effect or 0) >= least for v in (whole, *verdicts))
+    return Check(float(np.mean(flagged)), len(flagged), count, drifts)
 
-    def judge(rows: Rows) -> Verdict:
-        return gauge.judge(gauge.summarise(rows), Span(0, len(rows) - 1, None, None))[0]
 
-    count = min(window, len(held) // 2)
-    starts = np.linspace(0, len(held) - count, min(_WINDOWS, 8 * len(held) // count), dtype=np.int64)
-    verdicts = [judge(held[start : start + count]) for start in starts.tolist()]
-    least = gauge.calibration.settings.min_effect
-    drifts = any(
-        (verdict.p_value or 1) * looks < _DRIFT_P and (verdict.effect or 0) >= least
-        for verdict, looks in [(judge(held), 1), *((verdict, len(verdicts)) for verdict in verdicts)]
-    )
-    return Check(float(np.mean([verdict.drift for verdict in verdicts])), len(verdicts), count, drifts)
+def _judge(gauge: Gauge, rows: Rows) -> Verdict:
+    return gauge.judge(gauge.summarise(rows), Span(0, len(rows) - 1, None, None))[0]
 
 
 def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[str, ...]:
@@ -46,9 +49,9 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
     block = max(tests.signals.block, tests.signals.share_block) if tests else 1
     thin = int(np.count_nonzero(~gauge.scorable[:-2]))
     candidates = {
-        f"Calibrated on the history's first half, it raised false alarms on {check.rate:.1%} of {check.windows} "
+        f"Calibrated on one half of the history, it raised false alarms on {check.rate:.1%} of {check.windows} "
         f"overlapping windows of {check.count:,} events from the held-back half (alpha is {settings.alpha:g}).": True,
-        "The history itself drifts: its second half differs from its first. Thresholds that take this in are "
+        "The history itself drifts: its halves differ. Thresholds that take this in are "
         "wide. Calibrate on a steady period, or on several whole cycles.": check.drifts,
         "This history is the very data that the baseline was fitted on, so new events will look unfamiliar and "
         "raise false alarms. Calibrate on other events.": _fitted_on(gauge, history),

@@ -77,7 +77,7 @@ class Signals:
 
     def __call__(self, sums: Float64) -> Reading:
         """Read sums (rows, columns)."""
-        counts = sums[:, : len(self.history)].sum(axis=1)
+        counts = self.counts(sums)
         means = sums / counts[:, None]
         values, noise = self._measure(means, counts)
         law = self.laws.at(counts[:, None], np.arange(_SIGNALS + 2))
@@ -88,6 +88,23 @@ class Signals:
         if self.ignore_shares:
             z[:, _SHARES], p = -np.inf, p_inside
         return Reading(z, shares_z, p, p_inside, effect)
+
+    def counts(self, sums: Float64 | Float32) -> Float64:
+        counts: Float64 = sums[..., : len(self.history)].sum(axis=-1, dtype=np.float64)
+        return counts
+
+    def difference(self, earlier: Float64, later: Float64) -> Float64:
+        """Sums that read as clean where both kinds of window follow one law, whatever that law is."""
+        before, counts, total = self.counts(earlier)[:, None], self.counts(later)[:, None], self.history.sum()
+        # The history's offset cancels, and the noise of the earlier windows takes its place.
+        gaps = (earlier / before - later / counts) * np.sqrt(
+            (1 + OFFSETS * counts / total) / (1 + counts / before)
+        )
+        buckets = len(self.history)
+        gaps[:, :buckets] += self.history / total
+        gaps[:, buckets : buckets + VIEWS] = (later / counts)[:, buckets : buckets + VIEWS]
+        sums: Float64 = gaps * counts
+        return sums
 
     def _measure(self, means: Float64 | Float32, counts: Float64) -> tuple[Float64, Float64]:
         """The signals (rows, signals) in units of their noise, and that noise's variance (rows,)."""

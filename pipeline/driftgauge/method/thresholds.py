@@ -37,24 +37,29 @@ def fdd_curves(
     history: Rows,
     signals: Signals,
     window: int,
+    longest: int,
     resamples: int,
     random: np.random.Generator,
     progress: Callable[[int, int], None],
 ) -> Curves:
-    """`window` is the usual count. A label with too little baseline or history gets a curve of zeros."""
+    """`window` is the usual count, and draws go up to `longest`.
+
+    A label with too little baseline or history gets a curve of zeros.
+    """
     total = len(history)
     first = window / 2 ** np.ceil(np.log2(max(window / MIN_EVENTS, 1)))
     counts = first * 2.0 ** np.arange(_LEVELS)
     table = np.zeros((_LEVELS, len(baseline.labels) + 1, 3))
 
-    def plan(usual: float, most: float) -> list[int]:
+    def plan(share: float, most: float) -> list[int]:
         """Draws per level: `most` at the level nearest the usual count, and a fifth of that elsewhere."""
-        drawn = counts[: max(2, np.searchsorted(counts, min(2 * usual, _LARGEST_DRAW), side="right"))]
+        usual, reach = share * window, min(2 * share * longest, longest, _LARGEST_DRAW)
+        drawn = counts[: max(2, np.searchsorted(counts, reach, side="right"))]
         nearest = np.abs(np.log(drawn / usual)).argmin()
         return [max(_LEAST_DRAWS, int(most if at == nearest else most / 5)) for at in range(len(drawn))]
 
     table[:, 0] = _curve(
-        history.batch, baseline.batch.variances, counts, plan(window, max(resamples / 10, 200)),
+        history.batch, baseline.batch.variances, counts, plan(1, max(resamples / 10, 200)),
         partial(_traffic, history.codes, signals, random), max(signals.block, signals.share_block),
     )  # fmt: skip
     for code, own in by_code(history.codes):
@@ -63,7 +68,7 @@ def fdd_curves(
             block = max(1, round(signals.block * share))
             table[:, code + 1] = _curve(
                 history.local[own, : len(space.variances)], space.variances, counts,
-                plan(window * share, resamples / 5 * min(share, 0.5)),
+                plan(share, resamples / 5 * min(share, 0.5)),
                 partial(draw_positions, len(own), block, random=random), block,
             )  # fmt: skip
             progress(code + 1, len(baseline.labels))
