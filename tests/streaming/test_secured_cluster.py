@@ -10,6 +10,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
@@ -17,10 +18,10 @@ import numpy as np
 import pytest
 
 from driftgauge import defaults
-from driftgauge.errors import Unavailable
+from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.streaming import topics
 from driftgauge.streaming.settings import Cluster
-from driftgauge.streaming.worker.prepare import needed_topics
+from driftgauge.streaming.worker.prepare import needed_topics, prepare
 from driftgauge.windows.record import WindowId
 from tests.support.commands import eventually, run
 from tests.support.needs import need
@@ -58,7 +59,7 @@ def without(command, missing):
 
 def complaint(rig, missing):
     _, name, operation = missing
-    return re.compile(f"lacks {operation} on [a-z ]+ '{renamed(rig, name).rstrip('*')}'")
+    return re.compile(f"(lacks|and) {operation} on [a-z ]+ '{renamed(rig, name).rstrip('*')}'")
 
 
 def one_off(command, secured, rig, file):
@@ -187,12 +188,19 @@ def test_the_documented_acls_suffice_and_no_secret_shows(secured, rig, prepared,
 
 
 @pytest.mark.parametrize("missing", documented("worker"), ids=" ".join)
-def test_the_worker_and_the_doctor_name_a_missing_acl(rig, prepared, user, missing):
-    environment = variables(user(without("worker", missing)))
-    assert complaint(rig, missing).search(refusal(rig, environment))
-    report = run("doctor", env=rig.environment | environment, code=1).output
+def test_the_worker_and_the_doctor_name_a_missing_acl(secured, rig, prepared, user, missing):
+    cluster = Cluster(secured.address, user(without("worker", missing)))
+    with pytest.raises(DriftgaugeError, match=complaint(rig, missing)):
+        prepare(topics.connect(cluster), replace(rig.settings, cluster=cluster))
+    report = run("doctor", env=rig.environment | variables(cluster.properties), code=1).output
     assert complaint(rig, missing).search(report)
     assert len(re.findall("^fail +permissions", report, re.MULTILINE)) == 1
+
+
+def test_a_worker_ends_at_its_start_with_all_the_acls_that_it_lacks(rig, prepared, user):
+    visible = {(kind, name, "Describe") for kind, name, _ in documented("worker") if kind == "Topic"}
+    message = refusal(rig, variables(user(visible)))
+    assert all(complaint(rig, missing).search(message) for missing in documented("worker"))
 
 
 def test_a_user_without_any_acl_is_told_all_that_it_lacks(rig, prepared, user):

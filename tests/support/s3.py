@@ -1,10 +1,13 @@
 """SeaweedFS, a real S3-compatible server, on loopback."""
 
 import json
+import os
 import signal
+import socket
 import subprocess
 from contextlib import contextmanager, suppress
 
+import pytest
 import s3fs
 
 from tests.deploy.programs import program
@@ -16,6 +19,8 @@ KEY, SECRET = "test-key", "s3-secret-for-tests"
 
 
 class S3Server:
+    """While it runs, the environment points every S3 client at it, in this process and in its children."""
+
     def __init__(self, folder):
         self.folder, self.port = folder, free_port()
         self.environment = {
@@ -23,6 +28,7 @@ class S3Server:
             "AWS_ACCESS_KEY_ID": KEY,
             "AWS_SECRET_ACCESS_KEY": SECRET,
             "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_CONFIG_FILE": os.devnull,
             "AWS_EC2_METADATA_DISABLED": "true",
         }
 
@@ -48,12 +54,15 @@ class S3Server:
             "dir": ".",
             "master.telemetry": "false",
             "master.peers": "none",
-            "master.volumeSizeLimitMB": 64,
+            "master.volumeSizeLimitMB": 1024,
             "volume.max": 32,
         }
         command = [program("weed"), "server", "-s3", *(f"-{key}={value}" for key, value in options.items())]
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+        self._patch = pytest.MonkeyPatch()
+        for name, value in self.environment.items():
+            self._patch.setenv(name, value)
         try:
             eventually(self._serves, 90)
         except BaseException:
@@ -64,6 +73,8 @@ class S3Server:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+        self._patch.undo()
+        s3fs.S3FileSystem.clear_instance_cache()
 
     @contextmanager
     def hung(self):
@@ -76,8 +87,10 @@ class S3Server:
 
     def _serves(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()[-3000:]
-        files = s3fs.S3FileSystem(key=KEY, secret=SECRET, endpoint_url=self.environment["AWS_ENDPOINT_URL"])
         with suppress(Exception):
+            socket.create_connection(("127.0.0.1", self.port)).close()  # The S3 client's retries are slow.
+            files = s3fs.S3FileSystem()
             files.makedirs(BUCKET, exist_ok=True)
-            return files.pipe_file(f"{BUCKET}/ready", b"yes")
+            # A new server takes its first write at once, and holds the second until it is about 15 s old.
+            return [files.pipe_file(f"{BUCKET}/ready-{number}", b"yes") for number in range(2)]
         return False

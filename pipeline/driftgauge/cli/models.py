@@ -1,3 +1,5 @@
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -29,8 +31,13 @@ def list_models(store: str, as_json: bool) -> None:
     from driftgauge.formats.store import Store
 
     baselines = Store(store)
-    actives = {model: baselines.active(model) for model in baselines.models()}
-    _print([(baselines.info(model, active), bool(active)) for model, active in actives.items()], as_json)
+    rows = []
+    with _reading_on() as despite_damage:
+        for model in baselines.models():
+            with despite_damage():
+                active = baselines.active(model)
+                rows.append((baselines.info(model, active), bool(active)))
+        _print(rows, as_json)
 
 
 @models.command()
@@ -42,13 +49,20 @@ def show(model: str, store: str, as_json: bool) -> None:
     from driftgauge.formats.store import Store
 
     baselines = Store(store)
-    baselines.info(model)
-    active = baselines.active(model)
-    _print([(info, info.revision == active) for info in baselines.revisions(model)], as_json)
-    if active and not as_json:
-        calibration = baselines.gauge(model, active).calibration
-        settings = ", ".join(f"{name}={value}" for name, value in vars(calibration.settings).items())
-        click.echo("\n".join(["", f"Revision {active}: {settings}", *map(plain, calibration.notes)]))
+    baselines.require(model)
+    active, rows = None, []
+    with _reading_on() as despite_damage:
+        with despite_damage():
+            active = baselines.active(model)
+        for number in baselines.numbers(model):
+            with despite_damage():
+                rows.append((baselines.info(model, number), number == active))
+        _print(rows, as_json)
+        if active and not as_json:
+            with despite_damage():
+                calibration = baselines.gauge(model, active).calibration
+                settings = ", ".join(f"{name}={value}" for name, value in vars(calibration.settings).items())
+                click.echo("\n".join(["", f"Revision {active}: {settings}", *map(plain, calibration.notes)]))
 
 
 @models.command()
@@ -82,6 +96,25 @@ def retire(model: str, store: str) -> None:
 
     Store(store).retire(model)
     click.echo(f"{plain(model)} has no active revision now.")
+
+
+@contextmanager
+def _reading_on() -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """A damaged file must not hide the others, since it is then that one looks. It fails the command at the end."""
+    from driftgauge.formats.store import Unreadable
+
+    damage: list[str] = []
+
+    @contextmanager
+    def despite_damage() -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            damage.append(str(error))
+
+    yield despite_damage
+    if damage:
+        raise Unreadable("\n".join(dict.fromkeys(damage)))
 
 
 def _print(revisions: list[tuple["RevisionInfo", bool]], as_json: bool) -> None:

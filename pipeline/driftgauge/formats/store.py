@@ -111,6 +111,7 @@ class Store:
 
     def roll_back(self, model: str) -> int:
         """Return to the last readable revision that was active before this one."""
+        self.require(model)
         earlier = self.last_activations(model)[1:]
         for position, number in enumerate(earlier):
             with suppress(Unreadable):
@@ -124,9 +125,12 @@ class Store:
 
     def retire(self, model: str) -> None:
         """Leave the model with no active revision, whatever is damaged. Its revisions stay."""
+        self.require(model)
+        self._point(model, ())
+
+    def require(self, model: str) -> None:
         if not self.holds({model}):
             raise self._unknown(model)
-        self._point(model, ())
 
     def models(self) -> list[str]:
         """All whose name some file still tells."""
@@ -144,9 +148,6 @@ class Store:
 
     def numbers(self, model: str) -> list[int]:
         return self._numbers(_key(model))
-
-    def revisions(self, model: str) -> list[RevisionInfo]:
-        return [self.info(model, number) for number in self.numbers(model)]
 
     def activations(self, model: str) -> tuple[int, ...]:
         """The active revision, then those that were active before it."""
