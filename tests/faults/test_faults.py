@@ -1,7 +1,9 @@
 import os
 import random
+import shutil
 import time
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
@@ -48,7 +50,8 @@ def network():
 
 def survive(network, folder, plan, seed=0, sabotage=""):
     broker, relay = network
-    with Rig(broker.address, folder, PARTITIONS) as rig:
+    with Rig(broker.address, folder, PARTITIONS) as rig, ExitStack() as stack:
+        stack.callback(shutil.copy, broker.folder / "log", folder / "broker.log")  # Beside the workers' logs.
         with Load(rig, seed) as load:
             faults = Faults(rig, broker, relay, load, seed, sabotage)
             for fault in plan:
