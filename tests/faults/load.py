@@ -10,7 +10,7 @@ from confluent_kafka import Producer
 from tests.support.streams import activate, draw, messages, small_gauge
 
 PARTITIONS = 6
-WINDOWS = {"count-a": 100, "count-b": 170, "time-a": "2s", "time-b": "3s"}
+WINDOWS = {"count-a": 60, "count-b": 110, "time-a": "1s", "time-b": "2s"}
 TICK_SECONDS = 0.05
 
 

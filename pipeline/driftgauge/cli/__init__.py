@@ -5,7 +5,6 @@ so that --help stays quick.
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -19,7 +18,7 @@ COMMANDS = (
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in COMMANDS if find_spec(f"{__name__}.{name}")]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
