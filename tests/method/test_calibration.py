@@ -39,7 +39,7 @@ def test_thresholds_match_any_count_of_a_time_window(count):
 
 def test_a_window_far_longer_than_the_history_is_quiet_but_not_blind():
     traffic = Traffic(dimension=8)
-    gauge = traffic.gauge("1h", history=3000)
+    gauge = traffic.gauge("1h", history=3000, times=START + 10 * np.arange(3000))
     embeddings, labels = traffic(1_000_000)
     times = START + np.zeros(len(labels), np.int64)
     (clean,), (shifted,) = (score(gauge, embeddings + shift, labels, times=times) for shift in (0, 0.1))

@@ -4,9 +4,7 @@ from scipy.linalg import sqrtm
 from sklearn.decomposition import PCA
 
 import driftgauge
-from tests.support.traffic import Traffic
-
-USE_CASES = ["agnews-scitech", "newsgroups-recreation", "fashion-new-class", "fashion-blur", "speech-accent"]
+from tests.support.traffic import USE_CASES, Traffic
 
 
 def gaussians(train, window, components):

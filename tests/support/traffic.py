@@ -4,6 +4,8 @@ import numpy as np
 
 import driftgauge
 
+USE_CASES = ["agnews-scitech", "newsgroups-recreation", "fashion-new-class", "fashion-blur", "speech-accent"]
+"""The real ones, in the `data` fixture's folder. The first three drift by a new class."""
 START = 1_700_002_800_000
 """A whole hour, in milliseconds since 1970."""
 

@@ -64,7 +64,9 @@ settings = bundle(
 @option("--revision", default="newest", help="Whose baseline to calibrate: newest, active or a number.")
 @option("--activate/--no-activate", default=True, help="Put the new revision into service.")
 @option(
-    "--accept-drift", is_flag=True, help="Activate even if the active revision sees drift in this history."
+    "--accept-drift",
+    is_flag=True,
+    help="Activate even if this history drifts, differs from the active revision's, or was fitted on.",
 )
 @settings
 @source
@@ -106,7 +108,7 @@ def calibrate(
         )
         return
     with progress("Checking the history") as source.on_progress:
-        reason = None if accept_drift else objection(baselines, model, source)
+        reason = None if accept_drift else gauge.calibration.doubt or objection(baselines, model, source)
     if reason:
         raise DriftgaugeError(
             f"Revision {saved} is stored but not active: {reason}. Calibrate on clean history or, "

@@ -18,7 +18,7 @@ from driftgauge.method.pca import Accumulator, Space
 MIN_ROWS = 10
 """Rows that a space needs. A label with fewer is known to the baseline, but has no FDD of its own."""
 
-_PASS_BYTES = 2_200_000_000
+_PASS_BYTES = 1_600_000_000
 """What the labels of one pass over the input may hold. Those that do not fit wait for the next pass."""
 
 

@@ -14,6 +14,7 @@ from driftgauge.method.gauge import Calibration, Gauge, Tests
 from driftgauge.method.history import History
 from driftgauge.method.labels import LabelTest
 from driftgauge.method.paper import paper_curves
+from driftgauge.method.resampling import worth
 from driftgauge.method.rows import CompactRows, Rows
 from driftgauge.method.settings import CalibrationSettings
 from driftgauge.method.signals import Signals
@@ -69,7 +70,13 @@ def calibrate(
     notes = review.notes(gauge, history, window, check)
     return Gauge(
         baseline,
-        replace(gauge.calibration, notes=notes, history_drifts=check.drifts, held_back_rate=check.rate),
+        replace(
+            gauge.calibration,
+            notes=notes,
+            history_drifts=check.drifts,
+            fitted_on=review.fitted_on(gauge, history),
+            held_back_rate=check.rate,
+        ),
     )
 
 
@@ -77,8 +84,11 @@ def _fit_tests(
     baseline: Baseline, rows: Rows, settings: CalibrationSettings, random: np.random.Generator
 ) -> Tests:
     features, added, scalars = Features.fit(baseline, rows)
-    signals = Signals.fit(added, features.units, settings.ignore_label_shares, settings.resamples, random)
-    labels = LabelTest.fit(baseline, rows.codes, np.hstack([rows.local, scalars]), signals.block)
+    worths = worth(rows)
+    signals = Signals.fit(
+        added, worths, features.units, settings.ignore_label_shares, settings.resamples, random
+    )
+    labels = LabelTest.fit(baseline, rows.codes, np.hstack([rows.local, scalars]), worths, signals.block)
     return Tests(features, signals, labels)
 
 
@@ -86,5 +96,10 @@ def _usual_count(size: WindowSize, history: History) -> int:
     """A time window's comes from the history's pace. It only decides where the draws are spent."""
     if size.events:
         return size.events
-    count = history.events * size.ms / history.span_ms if history.span_ms else 1_000
+    if not history.span_ms:
+        raise DriftgaugeError(
+            f"Windows of {size} need a history that spans some time, and these events have no times or all "
+            "the same one. Name a time column, or give the window as a count."
+        )
+    count = history.events * size.ms / history.span_ms
     return int(np.clip(count, MIN_EVENTS, 1_000_000))

@@ -53,7 +53,16 @@ class Calibration:
     kept: CompactRows
     notes: tuple[str, ...] = ()
     history_drifts: bool = False
+    fitted_on: bool = False
+    """The history is the baseline's own rows."""
     held_back_rate: float | None = None
+
+    @property
+    def doubt(self) -> str | None:
+        """Why these thresholds should not go into service unasked."""
+        if self.fitted_on:
+            return "the history is the very data that the baseline was fitted on"
+        return "the history itself drifts" if self.history_drifts else None
 
     @property
     def sample(self) -> Rows:

@@ -26,14 +26,15 @@ class LabelTest:
     """All arrays are indexed by code. A row is an event's local coordinates and then its scalars."""
 
     standard: Standard
-    history: Ints
+    distinct: Float64
+    """What the label's history is worth, in events."""
     energies: Float64
     """(codes, signals): the variance of one event in each band of columns."""
     laws: Float64
     """(codes, signals, 3)."""
 
     @classmethod
-    def fit(cls, baseline: Baseline, codes: Ints, rows: Float32, block: int) -> Self:
+    def fit(cls, baseline: Baseline, codes: Ints, rows: Float32, worth: Float64, block: int) -> Self:
         """Bursts of `block` events count as one draw."""
         variances = baseline.label_variances
         floor = np.sqrt(variances.mean(axis=0) * 1e-4 + 1e-30)
@@ -50,8 +51,8 @@ class LabelTest:
             sums *= widening(block, len(codes)) / np.sqrt(len(own))
             for signal, band in enumerate(bands):
                 energies[code, signal], laws[code, signal] = _law(values[:, band], sums[:, band])
-        sizes = np.bincount(codes, minlength=baseline.groups)
-        return cls(Standard(plain.centre * units, plain.scale / units), sizes, energies, laws)
+        distinct = np.bincount(codes, worth, minlength=baseline.groups).astype(np.float64)
+        return cls(Standard(plain.centre * units, plain.scale / units), distinct, energies, laws)
 
     def __call__(self, codes: Ints, counts: Ints, means: Float64, variances: Float64) -> tuple[Float64, ...]:
         """Each label's strongest normal score, and its p-value."""
@@ -59,7 +60,7 @@ class LabelTest:
         squares = ((means - self.standard.centre[codes]) * scale) ** 2 @ bands
         # The events' own variance counts where it is the larger, so that one outlier moves nothing.
         looser = np.maximum(variances * scale**2 @ bands / self.energies[codes], 1)
-        noise = looser / counts[:, None] + OFFSETS / self.history[codes, None]
+        noise = looser / counts[:, None] + OFFSETS / self.distinct[codes, None]
         z = Law(*self.laws[codes].transpose(2, 0, 1)).z(squares / noise).max(axis=1)
         return z, np.minimum(tail(z) * bands.shape[1], 1)
 

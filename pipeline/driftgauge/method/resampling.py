@@ -4,14 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from driftgauge.arrays import Float32, Ints
+from driftgauge.arrays import Float32, Float64, Ints
+from driftgauge.method.rows import Rows
 
 FIRST_COUNT = 16
 
+_MOST_COPIES = 10
+"""A value that is more frequent than this is a feature of the traffic, not a gap in what is known of it."""
 _EVIDENCE = 3.3
 """In standard deviations: how surely neighbouring stretches must resemble each other."""
 _REACH = 4
 """A block is this many times the longest stretch that resembles its neighbour."""
+
+
+def worth(history: Rows) -> Float64:
+    """What each event tells of its traffic: 1, or a share of that where its embedding comes several times."""
+    _, which, copies = np.unique(history.energy, axis=0, return_inverse=True, return_counts=True)
+    worths: Float64 = 1 / copies[which].clip(max=_MOST_COPIES)
+    return worths
 
 
 def block_length(parts: list[Float32]) -> int:

@@ -54,7 +54,7 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
         "The history itself drifts: its halves differ. Thresholds that take this in are "
         "wide. Calibrate on a steady period, or on several whole cycles.": check.drifts,
         "This history is the very data that the baseline was fitted on, so new events will look unfamiliar and "
-        "raise false alarms. Calibrate on other events.": _fitted_on(gauge, history),
+        "raise false alarms. Calibrate on other events.": fitted_on(gauge, history),
         f"The history has {total:,} events, under two windows of {window:,}, so the thresholds extrapolate and "
         f"err on the quiet side. {10 * window:,} events would make them more sensitive.": (
             history.events < 2 * window
@@ -73,7 +73,7 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
     return tuple(note for note, holds in candidates.items() if holds)
 
 
-def _fitted_on(gauge: Gauge, history: History) -> bool:
+def fitted_on(gauge: Gauge, history: History) -> bool:
     """Only the fitted rows have a mean of 0 in the baseline's basis. Others miss it by their noise."""
     batch = gauge.baseline.batch
     if history.events != batch.rows or not batch.variances.all():

@@ -1,10 +1,11 @@
 """The cheap signals of a window, or of a run of windows, and the one score that they add up to.
 
-Each signal becomes a normal score, and the score is the sum of their squared positive parts.
+Each signal becomes a normal score, and the score is a weighted sum of their squared positive parts.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
@@ -14,17 +15,21 @@ from driftgauge.arrays import Float32, Float64
 from driftgauge.method.features import OUTSIDE, SCALARS, SPREAD, UNFAMILIAR, VIEWS, Units
 from driftgauge.method.laws import Curves, Law, tabulate, tail
 from driftgauge.method.resampling import FIRST_COUNT, block_length, draw_means
+from driftgauge.method.standard import MIN_HISTORY
 from driftgauge.method.verdict import Cause
 
-OFFSETS = 2.0
+OFFSETS = 2.2
 """A history of m events lies off the truth with variance 1/m, and the traffic may lie off it as far. No
-window averages that away, so its mean has the variance 1/n + OFFSETS/m."""
+window averages that away, so its mean has the variance 1/n + OFFSETS/m. The tenth on top of 2 is
+for the unlucky history, which would break alpha in every window and not just on average."""
 
 _SHARES, _UNFAMILIAR, _OUTSIDE, _SPREAD, _SHIFT = range(5)
 _BANDS = ((0, None), (1, 32), (1, None), (2, None))
 """The signals from _SHIFT on: a view, and how many of its leading coordinates."""
 _SIGNALS = _SHIFT + len(_BANDS)
 _WEIGHTED = slice(_SIGNALS - 2, _SIGNALS)
+_WEIGHTS = np.array([1, 3, 0.7, 0.7, 1, 1, 1, 1])
+"""Unfamiliarity is the one signal that knows which way drift goes, so it is seldom raised by chance."""
 _CLEAR = 3.5
 """A normal score that names a cause on its own."""
 
@@ -53,9 +58,13 @@ class Reading:
 
 @dataclass(frozen=True)
 class Signals:
-    """`history` holds the history's events per bucket. `laws` are the signals', then the two scores'."""
+    """`history` holds the history's events per bucket, and `distinct` what they are worth.
+
+    `laws` are the signals', then the two scores'.
+    """
 
     history: Float64
+    distinct: Float64
     units: Units
     ignore_shares: bool
     share_block: int
@@ -64,7 +73,13 @@ class Signals:
 
     @classmethod
     def fit(
-        cls, rows: Float32, units: Units, ignore_shares: bool, windows: int, random: np.random.Generator
+        cls,
+        rows: Float32,
+        worth: Float64,
+        units: Units,
+        ignore_shares: bool,
+        windows: int,
+        random: np.random.Generator,
     ) -> Self:
         """`rows` are what each event of the history adds to the sums."""
         buckets = rows.shape[1] - VIEWS * (1 + len(units.coordinates)) - SCALARS
@@ -72,7 +87,15 @@ class Signals:
         plain = views[:, : len(units.coordinates)]
         block = block_length([*np.hsplit(scalars[:, VIEWS:], SCALARS), plain[:, :4], plain[:, :32], plain])
         history = counts.sum(axis=0, dtype=np.float64)
-        blank = cls(history, units, ignore_shares, block_length([counts]), block, Curves(1, np.zeros(0)))
+        blank = cls(
+            history,
+            (worth @ counts).clip(MIN_HISTORY),
+            units,
+            ignore_shares,
+            block_length([counts]),
+            block,
+            Curves(1, np.zeros(0)),
+        )
         return replace(blank, laws=blank._simulate(rows, windows, random))
 
     def __call__(self, sums: Float64) -> Reading:
@@ -98,7 +121,7 @@ class Signals:
         before, counts, total = self.counts(earlier)[:, None], self.counts(later)[:, None], self.history.sum()
         # The history's offset cancels, and the noise of the earlier windows takes its place.
         gaps = (earlier / before - later / counts) * np.sqrt(
-            (1 + OFFSETS * counts / total) / (1 + counts / before)
+            (1 + counts * self._floor) / (1 + counts / before)
         )
         buckets = len(self.history)
         gaps[:, :buckets] += self.history / total
@@ -106,10 +129,15 @@ class Signals:
         sums: Float64 = gaps * counts
         return sums
 
+    @cached_property
+    def _floor(self) -> float:
+        """The variance that is left in the mean of an endless window."""
+        return float(OFFSETS * ((self.history / self.history.sum()) ** 2 / self.distinct).sum())
+
     def _measure(self, means: Float64 | Float32, counts: Float64) -> tuple[Float64, Float64]:
         """The signals (rows, signals) in units of their noise, and that noise's variance (rows,)."""
         shares, energies, scalars, views = self._split(means)
-        noise = 1 / counts + OFFSETS * (shares * shares / self.history.clip(10)).sum(axis=1)
+        noise = 1 / counts + OFFSETS * (shares * shares / self.distinct).sum(axis=1)
         values = np.empty((len(means), _SIGNALS))
         values[:, _SHARES] = self._share_signal(shares, counts)
         values[:, _UNFAMILIAR] = scalars[:, UNFAMILIAR] / np.sqrt(noise)
@@ -123,7 +151,7 @@ class Signals:
         """Freeman and Tukey's chi-square, which a rare label does not upset."""
         total = self.history.sum()
         gaps = np.sqrt(shares.clip(0)) - np.sqrt(self.history / total)
-        signal: Float64 = 4 * np.vecdot(gaps, gaps) / (1 / counts + OFFSETS / total)
+        signal: Float64 = 4 * np.vecdot(gaps, gaps) / (1 / counts + self._floor)
         return signal
 
     def _effect(self, means: Float64, values: Float64, noise: Float64, law: Law) -> Float64:
@@ -155,8 +183,8 @@ class Signals:
         """Draw clean windows of each size, up to where the history's own offset is all that is left."""
         total, buckets = len(rows), len(self.history)
         levels = int(np.log2(16 * total / FIRST_COUNT)) + 1
-        inside = _windows(rows, self.block, windows, levels, random)
-        shares = _windows(rows[:, :buckets], self.share_block, windows, levels, random)
+        inside = _windows(rows, self.block, self._floor, windows, levels, random)
+        shares = _windows(rows[:, :buckets], self.share_block, self._floor, windows, levels, random)
         table = []
         for level, (means, share_means) in enumerate(zip(inside, shares, strict=True)):
             counts = np.full(windows, float(FIRST_COUNT << level))
@@ -169,19 +197,19 @@ class Signals:
 
 
 def _windows(
-    rows: Float32, block: int, windows: int, levels: int, random: np.random.Generator
+    rows: Float32, block: int, floor: float, windows: int, levels: int, random: np.random.Generator
 ) -> Iterator[Float32]:
     """Means of clean windows at each level, each against a history with an offset of its own."""
     level = int(np.log2(max(len(rows) / 4 / FIRST_COUNT, 1)))
     offsets = next(islice(draw_means(rows, block, windows, random), level, None))
-    offsets = offsets * (OFFSETS * (FIRST_COUNT << level) / len(rows)) ** 0.5
+    offsets = offsets * (floor * (FIRST_COUNT << level)) ** 0.5
     offsets += rows.mean(axis=0, dtype=np.float64)
     return (means + offsets for means in islice(draw_means(rows, block, windows, random), levels))
 
 
 def _scores(z: Float64) -> Float64:
     """With the label shares, and without."""
-    squares = z.clip(0) ** 2
+    squares = z.clip(0) ** 2 * _WEIGHTS
     return np.stack([squares.sum(axis=1), squares[:, _SHARES + 1 :].sum(axis=1)], axis=1)
 
 

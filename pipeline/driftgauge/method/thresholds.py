@@ -13,7 +13,7 @@ from driftgauge.arrays import Float32, Float64, Ints
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.fdd import fdd_of_rows
 from driftgauge.method.laws import Curves, Law, tabulate
-from driftgauge.method.resampling import draw_positions, widening
+from driftgauge.method.resampling import draw_positions, widening, worth
 from driftgauge.method.rows import Rows, by_code
 from driftgauge.method.signals import OFFSETS, Signals
 from driftgauge.method.sizes import MIN_EVENTS
@@ -46,7 +46,7 @@ def fdd_curves(
 
     A label with too little baseline or history gets a curve of zeros.
     """
-    total = len(history)
+    total, worths = len(history), worth(history)
     first = window / 2 ** np.ceil(np.log2(max(window / MIN_EVENTS, 1)))
     counts = first * 2.0 ** np.arange(_LEVELS)
     table = np.zeros((_LEVELS, len(baseline.labels) + 1, 3))
@@ -60,7 +60,7 @@ def fdd_curves(
 
     table[:, 0] = _curve(
         history.batch, baseline.batch.variances, counts, plan(1, max(resamples / 10, 200)),
-        partial(_traffic, history.codes, signals, random), max(signals.block, signals.share_block),
+        partial(_traffic, history.codes, signals, random), max(signals.block, signals.share_block), worths.sum(),
     )  # fmt: skip
     for code, own in by_code(history.codes):
         if code < len(baseline.labels) and (space := baseline.spaces[code]) and len(own) >= MIN_HISTORY:
@@ -69,7 +69,7 @@ def fdd_curves(
             table[:, code + 1] = _curve(
                 history.local[own, : len(space.variances)], space.variances, counts,
                 plan(share, resamples / 5 * min(share, 0.5)),
-                partial(draw_positions, len(own), block, random=random), block,
+                partial(draw_positions, len(own), block, random=random), block, worths[own].sum(),
             )  # fmt: skip
             progress(code + 1, len(baseline.labels))
     return Curves(float(first), table)
@@ -94,7 +94,13 @@ def _traffic(codes: Ints, signals: Signals, random: np.random.Generator, shape: 
 
 
 def _curve(
-    rows: Float32, variances: Float64, counts: Float64, draws: list[int], draw: Draw, block: int
+    rows: Float32,
+    variances: Float64,
+    counts: Float64,
+    draws: list[int],
+    draw: Draw,
+    block: int,
+    distinct: float,
 ) -> Float64:
     """(levels, 3): measured at the first levels, and carried on from there."""
     total, drawn = len(rows), len(draws)
@@ -114,7 +120,7 @@ def _curve(
     mean = np.concatenate([mean, limit + (mean[-1] - limit) * fall])
     deviation = np.concatenate([deviation, deviation[-1] * np.sqrt(beyond)])
     # The history's own offset makes a window as uncertain as a shorter one.
-    shorter = np.log(1 / (1 / counts + OFFSETS / total))
+    shorter = np.log(1 / (1 / counts + OFFSETS / distinct))
     floor = 1e-6 * (variances.sum() + limit) + 1e-30
     deviation = np.exp(np.interp(shorter, np.log(counts), np.log(deviation + floor)))
     return np.stack([mean, deviation, np.interp(shorter, np.log(counts[:drawn]), skew)], axis=1)
