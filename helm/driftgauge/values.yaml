@@ -71,8 +71,8 @@ worker:
     enabled: false
     prometheusUrl: ""
     minReplicas: 2
-    # At most the topic's number of partitions.
-    maxReplicas: 8
+    # At most the topic's number of partitions, which is 6 if a worker created it.
+    maxReplicas: 6
     # Keep it above what one worker reads in a second, since offsets are committed about that often.
     lagPerWorker: 200000
 
