@@ -17,6 +17,7 @@ from tools.broker import free_port
 pytestmark = pytest.mark.timeout(900)  # The first run installs the image's dependencies.
 
 MODEL = '<b>"news" {v=\\2}\n$(HOME)'
+LABELS = ('<script>"a" {b}\\\n', "plain")
 WINDOW = 200
 PAGE = "DriftgaugeSustainedDrift"
 
@@ -78,7 +79,7 @@ class Release(Machine):
         encoder, now = Encoder(MODEL), round((time.time() - days_ago * 86_400) * 1000)
         for age, (vector, label) in enumerate(zip(vectors.astype(np.float32), labels, strict=True)):
             when = now - (len(labels) - age) * (100 if days_ago else 1)
-            self.send(encoder.encode(vector, when, str(label)), when)
+            self.send(encoder.encode(vector, when, LABELS[label]), when)
         assert self._producer.flush(30) == 0
 
     def send(self, value, when=0):
@@ -129,6 +130,7 @@ def test_drift_pages_and_resolves_and_the_dashboard_has_data(release, hold):
     assert (
         alert["annotations"]["summary"] == r'The inputs of model "<b>\"news\" {v=\\2}\n$(HOME)" have drifted.'
     )
+    assert {series["metric"]["label"] for series in prometheus.query("driftgauge_label_fdd")} == set(LABELS)
     stream_until(lambda: not prometheus.firing(PAGE))
 
     assert prometheus.firing("DriftgaugeDeadLetters")

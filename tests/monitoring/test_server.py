@@ -119,7 +119,7 @@ def test_it_is_read_only_and_answers_to_loopback_names_only(serve):
 
 
 def test_a_taken_port_is_a_clear_error(serve):
-    with pytest.raises(DriftgaugeError, match=r"cannot listen.*--port"):
+    with pytest.raises(DriftgaugeError, match=r"Cannot listen.*--port"):
         serve(port=urlsplit(serve()).port)
 
 

@@ -20,6 +20,7 @@ from driftgauge.explaining.topic import TopicWindows
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.feed import Feed
+from driftgauge.monitoring.listening import listen
 from driftgauge.monitoring.page import render_page, security_policy
 from driftgauge.streaming.settings import Cluster
 
@@ -170,18 +171,12 @@ def _serving(app: web.Application, host: str, port: int) -> Iterator[int]:
     # A request that its browser has given up leaves the explanations' queue.
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, handler_cancellation=True)
 
-    async def listen() -> int:
+    async def start() -> int:
         await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise DriftgaugeError(
-                f"The monitor cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-            ) from None
-        return int(runner.addresses[0][1])
+        return await listen(runner, host, port, "Choose another --host or --port.")
 
     try:
-        yield asyncio.run_coroutine_threadsafe(listen(), loop).result()
+        yield asyncio.run_coroutine_threadsafe(start(), loop).result()
     finally:
         asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
         loop.call_soon_threadsafe(loop.stop)

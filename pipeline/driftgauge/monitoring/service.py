@@ -9,10 +9,10 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
 from threadpoolctl import threadpool_limits
 
-from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.collector import WorkerCollector
+from driftgauge.monitoring.listening import listen
 from driftgauge.streaming.worker.app import run_worker
 from driftgauge.streaming.worker.catalog import Catalog
 from driftgauge.streaming.worker.engine import Engine
@@ -32,7 +32,8 @@ def serve_worker(
         runner = web.AppRunner(_endpoints(settings.topic, status, catalog), access_log=None)
         await runner.setup()
         try:
-            await _listen(runner, host, port)
+            bound = await listen(runner, host, port, "Give each worker its own --metrics-port.")
+            log.info("serving metrics", extra={"host": host, "port": bound})
             await run_worker(await asyncio.to_thread(Engine, settings, catalog, decoder, status), stop)
         finally:
             await runner.cleanup()
@@ -40,16 +41,6 @@ def serve_worker(
     # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
     with threadpool_limits(1):
         asyncio.run(main())
-
-
-async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
-    try:
-        await web.TCPSite(runner, host, port).start()
-    except OSError as error:
-        raise DriftgaugeError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Give each worker its own --metrics-port."
-        ) from error
-    log.info("serving metrics", extra={"host": host, "port": runner.addresses[0][1]})
 
 
 def _endpoints(topic: str, status: Status, catalog: Catalog) -> web.Application:

@@ -47,7 +47,7 @@ export class Chart {
     const options = {
       width: 300,
       height,
-      padding: [14, 14, 0, 0],
+      padding: [14, 26, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: DRAG_PIXELS } },
       scales: {
@@ -58,7 +58,8 @@ export class Chart {
         {
           ...axis,
           grid: { show: false },
-          size: 40,
+          size: 44,
+          gap: 9,
           space: 96,
           incrs: TICK_STEPS,
           values: (_, at) => tickLabels(this.#windows, at),
