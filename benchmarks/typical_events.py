@@ -12,6 +12,8 @@ from driftgauge.explaining.sample import explain_windows
 from driftgauge.formats.files import events_from_arrays
 
 NEW_CLASS = ("agnews-scitech", "newsgroups-recreation", "fashion-new-class")
+WINDOWS = dict.fromkeys((*NEW_CLASS, "fashion-blur"), 1000) | {"speech-accent": 250}
+"""The speech stream has only 500 events."""
 FIRST = 10
 
 
@@ -56,8 +58,8 @@ def main(data: Path, windows: int = 100) -> None:
         "| Use case | First 10 events | All shown | Drifted windows with a cluster | Clean windows with one |"
     )
     print("|---|---|---|---|---|")
-    for name in (*NEW_CLASS, "fashion-blur"):
-        case = UseCase(data / "embeddings" / name)
+    for name, window in WINDOWS.items():
+        case = UseCase(data / "embeddings" / name, window)
         drifted, clean = list(case.shown(0.2, windows)), list(case.shown(0, windows))
         figures = [precision(drifted), precision(drifted, None)]
         figures += [sum(map(bool, shown)) / windows for shown in (drifted, clean)]
