@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 from scipy.stats import gaussian_kde
@@ -22,6 +23,7 @@ from driftgauge.detectors import DETECTORS
 from driftgauge.detectors.density import KernelDensity
 from driftgauge.evaluation.studies import timing
 
+PEER_NAMES = ("Alibi Detect", "Frouros")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -31,34 +33,44 @@ def peers():
     reference = rng.standard_normal((sizes["reference"], sizes["dimension"]), np.float32)
     window = rng.standard_normal((sizes["window"], sizes["dimension"]), np.float32) + np.float32(0.05)
     ours = {name: DETECTORS[name](reference, 0) for name in ("mmd", "lsdd", "ks", "cvm")}
-    theirs = run_peers(reference=reference, window=window, sigma=np.float32([ours["mmd"].kernel.bandwidth]))
+    theirs = run_peers("timings", ours["mmd"], reference=reference, window=window)
 
-    header(
-        "Detector", "driftgauge", "Alibi Detect", "Frouros", "Times the faster peer", "Statistics differ by"
-    )
+    header("Detector", "driftgauge", *PEER_NAMES, "Times the faster peer", "Statistics differ by")
     for name, detector in ours.items():
-        seconds = timing.median_seconds(lambda detector=detector: detector.test(window), 9)
+        seconds = timing.median_seconds(partial(detector.test, window), 9)
         results = {result["peer"]: result for result in theirs if result["detector"] == name}
         statistic = detector.test(window).statistic
-        difference = max(abs(result["statistic"] / statistic - 1) for result in results.values())
+        differences = [f"{abs(result['statistic'] / statistic - 1):.0e}" for result in results.values()]
         row(
             f"`{name}`",
             milliseconds(seconds),
-            *(
-                milliseconds(results[peer]["seconds"]) if peer in results else "–"
-                for peer in ("Alibi Detect", "Frouros")
-            ),
-            f"{min(result['seconds'] for result in results.values()) / seconds:.1f}",
-            "other centres" if name == "lsdd" else f"{difference:.0e}",
+            *(milliseconds(results[peer]["seconds"]) if peer in results else "–" for peer in PEER_NAMES),
+            f"{min(result['seconds'] for result in results.values()) / seconds:.0f}",
+            "see below" if name == "lsdd" else ", ".join(differences),
         )
+    lsdd_agreement()
 
 
-def run_peers(**arrays):
-    python = environment("detectors")
+def lsdd_agreement():
+    """Each library draws its own centres. Only in few dimensions do any 200 span much the same functions."""
+    reference, *windows = np.split(
+        np.random.default_rng(0).standard_normal((20_000, 5), np.float32), range(5_000, 20_000, 500)
+    )
+    lsdd = DETECTORS["lsdd"](reference, 0)
+    ours = np.array([lsdd.statistic(window) for window in windows])
+    theirs = run_peers("lsdd_statistics", lsdd, reference=reference, windows=windows)
+    print(
+        f"\nLSDD on {len(windows)} clean windows at d = 5: Alibi Detect's statistic is {np.median(theirs / ours):.2f} "
+        f"of ours at the median, with a correlation of {np.corrcoef(theirs, ours)[0, 1]:.2f}."
+    )
+
+
+def run_peers(job, detector, **arrays):
+    """The peers get the detector's bandwidth."""
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
-        np.savez(file.name, **arrays)
-        output = subprocess.check_output([python, "-P", PEERS / "detectors.py", file.name], text=True)
-    return [json.loads(line) for line in output.splitlines()]
+        np.savez(file.name, sigma=np.float32([detector.kernel.bandwidth]), **arrays)
+        command = [environment("detectors"), "-P", PEERS / "detectors.py", job, file.name]
+        return json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
 
 
 def scale():

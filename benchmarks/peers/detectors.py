@@ -1,4 +1,4 @@
-"""The peers' half of benchmarks/detectors.py. It runs in their environment, and prints one JSON line a test."""
+"""The peers' half of benchmarks/detectors.py. It runs in their environment, and prints its result as JSON."""
 
 import json
 import sys
@@ -37,9 +37,12 @@ def frouros_mmd(reference, sigma):
     return lambda window: detector.compare(X=window)[0].distance
 
 
-def main(path):
-    with np.load(path) as arrays:
-        reference, window, sigma = arrays["reference"], arrays["window"], arrays["sigma"]
+def lsdd_statistics(reference, windows, sigma):
+    test = alibi(LSDDDrift, reference, backend="pytorch", n_kernel_centers=200, sigma=sigma)
+    return [float(test(window)) for window in windows]
+
+
+def timings(reference, window, sigma):
     kernel = {"backend": "pytorch", "sigma": sigma, "n_permutations": 100}
     fits = {
         ("mmd", "Alibi Detect"): lambda: alibi(MMDDrift, reference, **kernel),
@@ -52,15 +55,19 @@ def main(path):
         ("cvm", "Alibi Detect"): lambda: alibi(CVMDrift, reference),
         ("cvm", "Frouros"): lambda: frouros_by_feature(CVMTest, reference),
     }
+    results = []
     for (detector, peer), fit in fits.items():
         test, seconds = fit(), []
         while sum(seconds) < SECONDS_PER_TEST:
             start = time.process_time()
             statistic = float(test(window))
             seconds.append(time.process_time() - start)
-        result = {"detector": detector, "peer": peer, "seconds": median(seconds), "statistic": statistic}
-        print(json.dumps(result), flush=True)
+        results.append(
+            {"detector": detector, "peer": peer, "seconds": median(seconds), "statistic": statistic}
+        )
+    return results
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    job = {"timings": timings, "lsdd_statistics": lsdd_statistics}[sys.argv[1]]
+    print(json.dumps(job(**np.load(sys.argv[2]))))
