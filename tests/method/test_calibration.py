@@ -70,6 +70,13 @@ def test_bursts_of_labels_widen_only_the_share_signal(seed):
     assert rate(score(traffic.gauge(), *bursty(10_000))) > 0.5
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_history_of_only_two_bursts_gets_a_wide_guess(seed):
+    traffic = Traffic(labels=10, seed=seed)
+    gauge = traffic.gauge(250, history=traffic.labelled(bursty_labels(traffic.random, 10, 600)))
+    assert rate(score(gauge, *traffic.labelled(bursty_labels(traffic.random, 10, 25_000)))) <= 0.02
+
+
 @pytest.mark.parametrize("kind", ["cycle", "sessions"])
 def test_order_inside_the_labels_widens_the_thresholds(kind):
     traffic = Traffic()

@@ -23,7 +23,8 @@ from driftgauge.formats.sealed import checksum, seal, unseal
 from driftgauge.formats.storage import Storage
 from driftgauge.limits import MAX_NAME_LENGTH
 from driftgauge.method.baseline import Baseline
-from driftgauge.method.gauge import Calibration, Gauge
+from driftgauge.method.calibrated import Calibration
+from driftgauge.method.gauge import Gauge
 from driftgauge.windows.window import Revision, RevisionId
 
 T = TypeVar("T")

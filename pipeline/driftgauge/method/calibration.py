@@ -9,8 +9,9 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events
 from driftgauge.method import review
 from driftgauge.method.baseline import Baseline
+from driftgauge.method.calibrated import Calibration, Tests
 from driftgauge.method.features import Features
-from driftgauge.method.gauge import Calibration, Gauge, Tests
+from driftgauge.method.gauge import Gauge
 from driftgauge.method.history import History
 from driftgauge.method.labels import LabelTest
 from driftgauge.method.paper import paper_curves

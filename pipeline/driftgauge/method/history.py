@@ -10,7 +10,7 @@ from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.rows import Projector, Rows
 
-MAX_ROWS = 1 << 17
+MAX_ROWS = 1 << 16
 """A longer history is thinned to evenly spaced stretches. Whole stretches keep its bursts intact."""
 
 _STRETCH = 2048

@@ -12,7 +12,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Float64, Ints, Mask
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.features import SCALARS
-from driftgauge.method.laws import Law, tail
+from driftgauge.method.laws import Law, tabulate, tail
 from driftgauge.method.resampling import widening
 from driftgauge.method.rows import by_code
 from driftgauge.method.signals import OFFSETS
@@ -48,7 +48,7 @@ class LabelTest:
         for code, own in by_code(codes):
             values = standard[own].astype(np.float64)
             sums = np.add.reduceat(values, np.unique(own // block, return_index=True)[1])
-            sums *= widening(block, len(codes)) / np.sqrt(len(own))
+            sums *= np.sqrt(widening(block, len(codes)) / len(own))
             for signal, band in enumerate(bands):
                 energies[code, signal], laws[code, signal] = _law(values[:, band], sums[:, band])
         distinct = np.bincount(codes, worth, minlength=baseline.groups).astype(np.float64)
@@ -83,12 +83,9 @@ def _bands(columns: int) -> Float64:
 def _law(values: Float64, sums: Float64) -> tuple[float, Float64]:
     """One event's energy, and the law of a Gaussian's squared length with the covariance `sums.T @ sums`."""
     covariance = sums @ sums.T if len(sums) < sums.shape[1] else sums.T @ sums
-    square = covariance @ covariance
-    first, second, third = map(float, (covariance.trace(), square.trace(), np.vdot(square, covariance)))
+    if covariance.trace() < 1e-6:
+        covariance = np.ones((1, 1))
     # A few rows may be calm by chance. The scale that they share with all labels says 1 per column.
     live = max(int(values.any(axis=0).sum()), 1)
-    if first < 1e-6:
-        first, second, third = 1.0, 1.0, 1.0
-    grow = max(1, live / first)
-    law = np.array([first * grow, np.sqrt(2 * second) * grow, 8 * third / (2 * second) ** 1.5])
+    law = tabulate(Law.of_squares(covariance * max(1, live / covariance.trace())))
     return max(float(np.vdot(values, values)) / len(values), live), law

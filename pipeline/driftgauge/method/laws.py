@@ -37,6 +37,13 @@ class Law:
         least = np.where(draws.min(axis=0) >= 0, 2 * deviation / (np.abs(mean) + _TINY), 0)
         return cls(mean, deviation, np.maximum((standard * standard * standard).mean(axis=0), least))
 
+    @classmethod
+    def of_squares(cls, covariance: Float64, terms: int = 1) -> Self:
+        """The sum of the squared lengths of `terms` centred Gaussian vectors."""
+        square = covariance @ covariance
+        variance, third = 2 * terms * square.trace(), 8 * terms * np.sum(square * covariance)
+        return cls(terms * covariance.trace(), np.sqrt(variance), third / variance**1.5)
+
     def z(self, values: Float64) -> Float64:
         skew = np.maximum(self.skew, _MIN_SKEW)
         standard = (values - self.mean) / self.deviation

@@ -47,7 +47,7 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
     calibration, total = gauge.calibration, len(history.rows)
     tests, settings = calibration.tests, calibration.settings
     block = max(tests.signals.block, tests.signals.share_block) if tests else 1
-    thin = int(np.count_nonzero(~gauge.scorable[:-2]))
+    thin = int(np.count_nonzero(~calibration.scorable[:-2]))
     candidates = {
         f"Calibrated on one half of the history, it raised false alarms on {check.rate:.1%} of {check.windows} "
         f"overlapping windows of {check.count:,} events from the held-back half (alpha is {settings.alpha:g}).": True,
@@ -64,6 +64,10 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
         ),
         f"The history has bursts or cycles. The thresholds allow for those of up to about {block:,} events.": (
             block > 1
+        ),
+        "Label shares change too slowly for this history to show how far. Their threshold is a wide guess, "
+        "and FDD's may be too low, so the verdict leaves FDD out. Give a longer history.": bool(
+            tests and tests.signals.unresolved
         ),
         "The history is sorted by label, so its order was ignored.": history.sorted_by_label,
         f"{total:,} of the history's events were used, in evenly spaced stretches.": total < history.events,

@@ -5,7 +5,7 @@ Each signal becomes a normal score, and the score is a weighted sum of their squ
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Self
 
@@ -14,7 +14,14 @@ import numpy as np
 from driftgauge.arrays import Float32, Float64
 from driftgauge.method.features import OUTSIDE, SCALARS, SPREAD, UNFAMILIAR, VIEWS, Units
 from driftgauge.method.laws import Curves, Law, tabulate, tail
-from driftgauge.method.resampling import FIRST_COUNT, block_length, draw_means
+from driftgauge.method.resampling import (
+    FIRST_COUNT,
+    block_length,
+    draw_means,
+    longest_block,
+    outlasts,
+    widening,
+)
 from driftgauge.method.standard import MIN_HISTORY
 from driftgauge.method.verdict import Cause
 
@@ -30,6 +37,8 @@ _SIGNALS = _SHIFT + len(_BANDS)
 _WEIGHTED = slice(_SIGNALS - 2, _SIGNALS)
 _WEIGHTS = np.array([1, 3, 0.7, 0.7, 1, 1, 1, 1])
 """Unfamiliarity is the one signal that knows which way drift goes, so it is seldom raised by chance."""
+_OTHER_MIX = 1.2
+"""Under another mix of labels a signal keeps its mean, but may deviate this much more."""
 _CLEAR = 3.5
 """A normal score that names a cause on its own."""
 
@@ -68,6 +77,8 @@ class Signals:
     units: Units
     ignore_shares: bool
     share_block: int
+    unresolved: bool
+    """The label shares change too slowly for this history to show by how much."""
     block: int
     laws: Curves
 
@@ -87,14 +98,11 @@ class Signals:
         plain = views[:, : len(units.coordinates)]
         block = block_length([*np.hsplit(scalars[:, VIEWS:], SCALARS), plain[:, :4], plain[:, :32], plain])
         history = counts.sum(axis=0, dtype=np.float64)
+        distinct, share_block = (worth @ counts).clip(MIN_HISTORY), block_length([counts])
+        if unresolved := outlasts(counts, share_block):
+            share_block = longest_block(len(rows))
         blank = cls(
-            history,
-            (worth @ counts).clip(MIN_HISTORY),
-            units,
-            ignore_shares,
-            block_length([counts]),
-            block,
-            Curves(1, np.zeros(0)),
+            history, distinct, units, ignore_shares, share_block, unresolved, block, Curves(1, np.zeros(0))
         )
         return replace(blank, laws=blank._simulate(rows, windows, random))
 
@@ -183,28 +191,31 @@ class Signals:
         """Draw clean windows of each size, up to where the history's own offset is all that is left."""
         total, buckets = len(rows), len(self.history)
         levels = int(np.log2(16 * total / FIRST_COUNT)) + 1
-        inside = _windows(rows, self.block, self._floor, windows, levels, random)
-        shares = _windows(rows[:, :buckets], self.share_block, self._floor, windows, levels, random)
+        inside = self._windows(rows, self.block, False, windows, random)
+        shares = self._windows(rows[:, :buckets], self.share_block, self.unresolved, windows, random)
         table = []
-        for level, (means, share_means) in enumerate(zip(inside, shares, strict=True)):
+        for level, (means, share_means) in enumerate(islice(zip(inside, shares, strict=True), levels)):
             counts = np.full(windows, float(FIRST_COUNT << level))
             values, _ = self._measure(means, counts)
             values[:, _SHARES] = self._share_signal(share_means, counts)
             signals = _steady(Law.of(values))
             scores = _steady(Law.of(_scores(signals.z(values))))
             table.append(np.concatenate([tabulate(signals), tabulate(scores)]))
-        return Curves(FIRST_COUNT, np.array(table))
+        laws = np.array(table)
+        if self.share_block > 1 or self.ignore_shares:
+            laws[:, _SHARES + 1 : _SIGNALS, 1] *= _OTHER_MIX
+        return Curves(FIRST_COUNT, laws)
 
-
-def _windows(
-    rows: Float32, block: int, floor: float, windows: int, levels: int, random: np.random.Generator
-) -> Iterator[Float32]:
-    """Means of clean windows at each level, each against a history with an offset of its own."""
-    level = int(np.log2(max(len(rows) / 4 / FIRST_COUNT, 1)))
-    offsets = next(islice(draw_means(rows, block, windows, random), level, None))
-    offsets = offsets * (floor * (FIRST_COUNT << level)) ** 0.5
-    offsets += rows.mean(axis=0, dtype=np.float64)
-    return (means + offsets for means in islice(draw_means(rows, block, windows, random), levels))
+    def _windows(
+        self, rows: Float32, block: int, unresolved: bool, windows: int, random: np.random.Generator
+    ) -> Iterator[Float32]:
+        """Means of clean windows at each level, each against a history with an offset of its own."""
+        draw = partial(draw_means, rows, block, widening(block, len(rows), unresolved), windows, random)
+        count = longest_block(len(rows))
+        offsets = next(islice(draw(), (count // FIRST_COUNT).bit_length() - 1, None))
+        offsets *= (self._floor * count) ** 0.5
+        offsets += rows.mean(axis=0, dtype=np.float64)
+        return (means + offsets for means in draw())
 
 
 def _scores(z: Float64) -> Float64:

@@ -110,7 +110,7 @@ def _curve(
     ]
     mean, deviation, skew = np.array([tabulate(law) for law in laws]).T
     sizes = np.array(draws)
-    deviation = deviation * (1 + 3 / sizes) * widening(block, total)  # Few draws leave it in doubt.
+    deviation = deviation * (1 + 3 / sizes) * widening(block, total) ** 0.5  # Few draws leave it in doubt.
     skew = (skew * sizes + np.average(skew, weights=sizes) * 200) / (sizes + 200)
 
     limit = min(float(fdd_of_rows(rows[None], variances)[0]), mean[-1])
