@@ -256,12 +256,12 @@ def test_checkpoints_that_may_not_be_grown_are_spelled_out(rig, prepared, user):
 def test_a_wrong_password_is_named_at_once_by_every_command(secured, rig, prepared, user, file):
     wrong = f"{PASSWORD} staple"
     environment = rig.environment | variables(user([]) | {"sasl.password": wrong})
-    assert "Check sasl.mechanism, sasl.username and sasl.password" in refusal(rig, environment)
-    for command in ("doctor", "produce", "replay", "explain"):
-        output = run(*one_off(command, secured, rig, file), env=environment, code=1).output
-        assert "sasl.password" in output
-        assert PASSWORD not in output
     with monitor(rig, environment) as get:
+        assert "Check sasl.mechanism, sasl.username and sasl.password" in refusal(rig, environment)
+        for command in ("doctor", "produce", "replay", "explain"):
+            output = run(*one_off(command, secured, rig, file), env=environment, code=1).output
+            assert "sasl.password" in output
+            assert PASSWORD not in output
         eventually(lambda: "Authentication failed" in get("/api/overview"))
 
 

@@ -28,10 +28,10 @@ def files_of(rig, model):
 
 def scored(rig, models):
     """Send each model one window, and give the revisions that scored them."""
-    before = {record.window_id for record in rig.records()}
+    start = rig.replay().stretches[0].stop
     rig.send(message for model in models for message in messages(model, *draw(100, 0)))
     rig.catch_up()
-    return {r.model: r.revision for r in rig.records() if r.window_id not in before}
+    return {r.model: r.revision for r in rig.records() if r.last_offset >= start}
 
 
 def started(rig, **options):
