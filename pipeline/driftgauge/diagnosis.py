@@ -68,7 +68,8 @@ def _permissions(admin: AdminClient, settings: WorkerSettings) -> Remarks:
     for acl in needed_acls(settings):
         answer = granted(admin, settings.cluster, acl)
         if answer is None:
-            yield "skip", f"{acl}: Kafka does not tell."
+            unborn = acl.resource == "topic" and not topics.partition_count(admin, acl.name)
+            yield "skip", f"{acl}: {'the topic does not exist yet' if unborn else 'Kafka does not tell'}."
         else:
             yield ("ok", f"{acl}.") if answer else ("fail", lacking(acl))
 
