@@ -17,7 +17,7 @@ from urllib.request import urlopen
 import numpy as np
 import pytest
 
-from driftgauge import defaults
+from driftgauge import Producer, defaults
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.streaming import topics
 from driftgauge.streaming.settings import Cluster
@@ -305,3 +305,13 @@ def test_an_idle_workers_clients_all_hand_on_their_logs(rig, prepared, user):
     quiet_from = len(worker.log)
     # The admin client, the transactional producer and the group's consumer.
     eventually(lambda: len(set(re.findall(r"\[driftgauge#(\w+-\d+)\]", worker.log[quiet_from:]))) >= 3, 30)
+
+
+@pytest.mark.parametrize("when_full", ["drop", "wait"])
+def test_a_producer_that_may_not_write_says_so_when_it_is_flushed(secured, rig, user, when_full):
+    properties = user([("Topic", defaults.EVENTS_TOPIC, "Describe")])
+    producer = Producer("m", secured.address, rig.settings.topic, properties, when_full=when_full)
+    producer.send_batch(*draw(10, 0))
+    with pytest.raises(DriftgaugeError, match=r"10 events did not reach.*[Aa]uthoriz"):
+        producer.flush()
+    producer.close()

@@ -23,7 +23,7 @@ from driftgauge.formats.avro import codec
 from driftgauge.monitoring.heads import read_head
 from driftgauge.monitoring.history import MAX_WINDOWS, History, Place
 from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, read_stretch, reader
-from driftgauge.streaming.settings import Cluster
+from driftgauge.streaming.settings import Cluster, checking_settings
 from driftgauge.windows.record import DriftRecord
 
 log = logging.getLogger(__name__)
@@ -107,10 +107,8 @@ class Feed(threading.Thread):
             "error_cb": self._note_error,
             "log_level": 0,
         }
-        try:
+        with checking_settings():
             return Consumer(self._cluster.config({**FETCHING, "group.id": READER_GROUP}, required))
-        except KafkaException as error:
-            raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
 
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:

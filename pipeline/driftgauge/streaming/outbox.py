@@ -9,13 +9,13 @@ import time
 import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, Message
 
 from driftgauge.errors import DriftgaugeError
+from driftgauge.streaming.settings import checking_settings
 
 Loss: TypeAlias = Literal["dropped", "invalid", "failed"]
 Headers: TypeAlias = list[tuple[str, str | bytes | None]]
@@ -34,10 +34,8 @@ class Outbox:
         self._topic, self._key, self._wait = topic, key.encode(), wait
         self._closed = False
         self._start_afresh()
-        try:
+        with checking_settings():
             self._open()
-        except KafkaException as error:
-            raise DriftgaugeError(f"The Kafka settings are wrong: {error.args[0].str()}") from None
         _outboxes.add(self)
 
     def _start_afresh(self) -> None:
@@ -45,7 +43,7 @@ class Outbox:
         self._lock = threading.Lock()
         self._counts: Counter[str] = Counter()
         self._unreported = 0
-        self._last_cause = ""
+        self._last_cause = self._fatal = ""
         self._next_log: dict[Loss, float] = {}
 
     def counts(self) -> dict[str, int]:
@@ -103,7 +101,7 @@ class Outbox:
         return True
 
     def flush(self, timeout: float) -> None:
-        waiting = 0 if (client := self._client) is None else client.flush(timeout)
+        waiting = 0 if (client := self._client) is None else _drain(client, timeout)
         self._raise_losses()
         if waiting:
             raise DriftgaugeError(
@@ -119,9 +117,9 @@ class Outbox:
     def close(self, timeout: float) -> None:
         client = self._client
         self.retire()
-        if client is not None and client.flush(timeout):
+        if client is not None and _drain(client, timeout):
             client.purge()
-            client.flush(1)
+            _drain(client, 1)
         self._raise_losses()
 
     def _raise_losses(self) -> None:
@@ -135,7 +133,7 @@ class Outbox:
             if self._closed:
                 raise BufferError("the producer is closed")
             if self._client is None:
-                self._client = confluent_kafka.Producer(self._config)
+                self._client, self._fatal = confluent_kafka.Producer(self._config), ""
                 threading.Thread(
                     target=self._serve, args=[self._client], name="driftgauge", daemon=True
                 ).start()
@@ -143,8 +141,10 @@ class Outbox:
 
     def _serve(self, client: confluent_kafka.Producer) -> None:
         while client is self._client or len(client):
-            with suppress(KafkaException):  # A fatal error. It reaches `put` and each message's report too.
+            try:
                 client.poll(0.1)
+            except KafkaException as error:  # It is fatal, and the messages' reports will not name it.
+                self._fatal = error.args[0].str()
 
     def _report(self, error: KafkaError | None, _: Message) -> None:
         if error is not None:
@@ -153,9 +153,16 @@ class Outbox:
                 KafkaError._PURGE_INFLIGHT,
                 KafkaError._MSG_TIMED_OUT,
             )
-            self.lose(
-                "failed", 1, "Kafka did not take them in time; check the broker" if unsent else error.str()
-            )
+            cause = self._fatal or "Kafka did not take them in time; check the broker"
+            self.lose("failed", 1, cause if unsent else error.str())
+
+
+def _drain(client: confluent_kafka.Producer, timeout: float) -> int:
+    """Give the number of messages that still wait. Only the outbox's thread polls, so it sees every error."""
+    deadline = time.monotonic() + timeout
+    while len(client) and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return len(client)
 
 
 _outboxes: weakref.WeakSet[Outbox] = weakref.WeakSet()
