@@ -1,5 +1,6 @@
 """The verdict on real embeddings. With -s these print the figures of docs/accuracy.md."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -110,7 +111,7 @@ def test_the_cause_and_the_shifted_label_are_named(data, name):
     stream, codes = splits.stream, baseline.encode(splits.stream.labels)
 
     def flagged(shift, positions=None):
-        events = type(stream)((stream.embeddings + shift).astype(np.float32), stream.labels, stream.offsets)
+        events = replace(stream, embeddings=(stream.embeddings + shift).astype(np.float32))
         positions = random.integers(len(stream), size=100_000) if positions is None else positions
         verdicts = [verdict for verdict in judged(gauge, gauge.project(events), positions) if verdict.drift]
         assert len(verdicts) > 50
@@ -129,3 +130,13 @@ def test_the_cause_and_the_shifted_label_are_named(data, name):
     shares = np.mean([own.cause == "label_shares" for own in flagged(0, skewed)])
     print(name, "label first", first, "outside", outside, "shares", shares)
     assert min(first, outside, shares) >= 0.95
+
+
+@pytest.mark.parametrize("name", USE_CASES)
+def test_a_shift_of_a_fiftieth_of_a_deviation_never_pages(data, name):
+    folder = data / "embeddings" / name
+    stream, gauge = fitted(folder)[0].stream, natural(folder, 1000)
+    rows = gauge.project(replace(stream, embeddings=stream.embeddings + 0.02 * stream.embeddings.std(axis=0)))
+    verdicts = judged(gauge, rows, np.random.default_rng(0).integers(len(rows), size=300_000))
+    print(name, "trifle flagged", rate(verdicts), "alerts", raised(verdicts))
+    assert not raised(verdicts)

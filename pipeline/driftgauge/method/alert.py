@@ -28,6 +28,8 @@ _PATIENCE = 3
 """An alert lasts at least until this many windows in a row show no drift."""
 _MEMORY = 10
 """Windows for which one that drifted is remembered, where the runs cannot tell."""
+_HOLD = 0.7
+"""This share of the effect that raises an alert is enough to hold it."""
 _CLEAN_P = 0.02
 _UNLIKE_P = 1e-4
 
@@ -87,9 +89,9 @@ class Watch:
         if len(runs) == 1:
             return type(self)((own,), None, spike)
         reading = rule.signals(np.array([run.sums for run in runs[:-1]], np.float64))
-        sure = (reading.p <= rule.level) & (reading.effect >= rule.min_effect)
-        best = int(np.where(sure, reading.p, 1 + reading.p).argmin())
-        if sure[best]:
+        # Only the clearest run may vouch for the size. Among the others, noise would lift a trifle in the end.
+        best = int(reading.p.argmin())
+        if reading.p[best] <= rule.level and reading.effect[best] >= rule.min_effect:
             return self._raise(runs[best], reading.cause(best))
         return type(self)(_thinned(runs, best, rule.signals), None, spike)
 
@@ -97,12 +99,12 @@ class Watch:
         return type(self)((), Alert(run.offset, run.time, cause, run.sums.astype(np.float64)))
 
     def _hold(self, alert: Alert, runs: list[Run], window: Verdict, rule: Rule) -> Self:
-        shown = window.drift and (window.effect or 0) >= rule.min_effect / 2
+        shown = window.drift and (window.effect or 0) >= rule.min_effect * _HOLD
         sums, quiet = alert.sums + runs[-1].sums, 0 if shown else alert.quiet + 1
         recent = np.array([run.sums for run in runs], np.float64)
         reading = rule.signals(np.vstack([recent, rule.signals.difference(sums - recent, recent), sums]))
         (p, unlike), effect = reading.p[:-1].reshape(2, -1), reading.effect[: len(runs)]
-        clean = (p > _CLEAN_P) | ((p < _UNLIKE_P) & (effect < rule.min_effect / 2))
+        clean = (p > _CLEAN_P) | ((p < _UNLIKE_P) & (effect < rule.min_effect * _HOLD))
         over = clean & (unlike < _UNLIKE_P) & (np.array([run.windows for run in runs]) >= _PATIENCE)
         # The alert was a false one, or rests on what the runs do not hold: FDD, or one label.
         unfounded = reading.p[-1] > rule.level ** (2 / 3)

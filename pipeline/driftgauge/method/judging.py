@@ -14,7 +14,7 @@ from driftgauge.method.labels import holm
 from driftgauge.method.laws import MIN_P, Law, tail
 from driftgauge.method.moments import Moments
 from driftgauge.method.pool import Pool
-from driftgauge.method.signals import Reading
+from driftgauge.method.signals import SURE, Reading
 from driftgauge.method.thresholds import BATCH
 from driftgauge.method.verdict import Cause, LabelVerdict, Verdict
 
@@ -121,5 +121,5 @@ def _cause(reading: Reading, fired: Mask, label_p: float) -> Cause:
 
 def _effect(fdd: Float64, law: Law, variance: Float64) -> Float64:
     """The shift of every coordinate, in standard deviations, that would add as much to a clean FDD."""
-    effect: Float64 = np.sqrt((fdd - law.quantile(0.01)).clip(0) / (variance + 1e-30))
+    effect: Float64 = np.sqrt((fdd - law.quantile(SURE)).clip(0) / (variance + 1e-30))
     return effect

@@ -30,6 +30,9 @@ OFFSETS = 2.2
 window averages that away, so its mean has the variance 1/n + OFFSETS/m. The tenth on top of 2 is
 for the unlucky history, which would break alpha in every window and not just on average."""
 
+SURE = 3e-4
+"""An effect is what lies past the value that clean windows exceed this often."""
+
 _SHARES, _UNFAMILIAR, _OUTSIDE, _SPREAD, _SHIFT = range(5)
 _BANDS = ((0, None), (1, 32), (1, None), (2, None))
 """The signals from _SHIFT on: a view, and how many of its leading coordinates."""
@@ -167,14 +170,15 @@ class Signals:
         _, _, scalars, views = self._split(means)
         units = self.units.coordinates
         excess = (values - law.mean[:, :_SIGNALS]) * noise[:, None]
-        sure = excess - 2.5 * law.deviation[:, :_SIGNALS] * noise[:, None]
+        likely = excess - law.deviation[:, :_SIGNALS] * noise[:, None]
+        sure = (values - law.quantile(SURE)[:, :_SIGNALS]) * noise[:, None]
         squares = [
-            views[:, 0] ** 2 @ units - noise * (units.sum() + 3 * np.linalg.norm(units)),
+            views[:, 0] ** 2 @ units - noise * (units.sum() + 5 * np.linalg.norm(units)),
             np.sqrt(sure[:, _OUTSIDE].clip(0)) * self.units.outside,
             sure[:, _SPREAD],
-            scalars[:, UNFAMILIAR] ** 2 - 6 * noise * law.deviation[:, _UNFAMILIAR] ** 2,
+            scalars[:, UNFAMILIAR].clip(0) * sure[:, _UNFAMILIAR] / np.sqrt(noise),
             # A shift of all events shows most in the plain view, and one of a few strange events does not.
-            ((excess + sure)[:, _WEIGHTED] / 2).max(axis=1) - excess[:, _SHIFT].clip(0),
+            likely[:, _WEIGHTED].max(axis=1) - excess[:, _SHIFT].clip(0),
         ]
         if not self.ignore_shares:
             squares.append(sure[:, _SHARES])
