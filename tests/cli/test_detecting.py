@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import pytest
 
 from driftgauge.streaming.producer import Producer
 from tests.support.commands import run
+from tools.broker import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -130,3 +132,15 @@ def test_replay_and_live_topic_give_what_the_file_gives(vectors, bootstrap, uniq
     assert [r["drift"] for r in live] == [False, True]
     assert live[0]["start_time"] == pytest.approx(time.time() * 1000, abs=600_000)
     assert records(url, *options) == live
+
+
+def test_examples_of_the_manual_run(tmp_path):
+    for seed, name in enumerate(("train", "test", "traffic")):
+        np.savez(f"{name}.npz", embeddings=rows(1000, seed=seed))
+    write_table(tmp_path / "customers.csv", 1000, 0)
+    write_table(tmp_path / "this-week.csv", 1000, 1)
+    page = (ROOT / "docs" / "detectors.md").read_text()
+    commands = re.findall(r"^driftgauge ((?:reference|score) .*)", page, re.MULTILINE)
+    assert sum("2 windows: 0 with drift" in run(*command.split()).stdout for command in commands) == 2
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
