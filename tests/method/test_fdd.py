@@ -27,7 +27,7 @@ def assert_matches_oracle(train, history, window, components, label_components):
     assert record.fdd == pytest.approx(oracle(train[0], window[0], components), rel=1e-4)
     assert len(record.labels) == len(set(train[1]))
     for label in record.labels:
-        own = (rows[labels == int(label.label)] for rows, labels in (train, window))
+        own = (rows[labels.astype(str) == label.label] for rows, labels in (train, window))
         assert label.fdd == pytest.approx(oracle(*own, label_components), rel=1e-4)
 
 
