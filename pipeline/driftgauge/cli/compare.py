@@ -57,15 +57,16 @@ plot = option(
 )
 
 
+traffic = option(
+    "--traffic",
+    default="natural",
+    type=click.Choice(["natural", "balanced"]),
+    help="Draw clean rows as they come, or equally many of each label as the paper does.",
+)
 _drawing = bundle(
     "drawing",
     dict,
-    traffic=option(
-        "--traffic",
-        default="natural",
-        type=click.Choice(["natural", "balanced"]),
-        help="Draw clean rows as they come, or equally many of each label as the paper does.",
-    ),
+    traffic=traffic,
     windows=option("--windows", default=100, type=click.IntRange(min=1), help="Windows per share and run."),
     runs=option("--runs", default=5, type=click.IntRange(min=1), help="Times to fit and calibrate anew."),
 )

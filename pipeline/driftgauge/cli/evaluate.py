@@ -48,12 +48,7 @@ def evaluate() -> None:
     type=click.IntRange(1, 1_000_000),
     help="Events per window. May be repeated.",
 )
-@option(
-    "--traffic",
-    default="natural",
-    type=click.Choice(["natural", "balanced"]),
-    help="Draw clean events as they come, or equally many of each label as the paper does.",
-)
+@compare.traffic
 @option(
     "--windows",
     default=100,
