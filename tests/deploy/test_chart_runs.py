@@ -150,7 +150,7 @@ def test_the_cronjob_renews_thresholds_but_learns_no_drift_and_revives_no_model(
     assert renewed > first
 
     release.publish(10, days_ago=1, shift=1.0)
-    assert "sees drift" in release.run("CronJob")
+    assert "not active: the history itself drifts" in release.run("CronJob")
     assert release.store.active(MODEL) == renewed
 
     release.store.retire(MODEL)

@@ -34,7 +34,13 @@ class Faults:
             self._await_work(slot)
 
     def cause(self, fault):
-        getattr(self, fault)(self.random.randrange(3))
+        try:
+            getattr(self, fault)(self.random.randrange(3))
+        except (AssertionError, TimeoutError):
+            for worker in self.workers:
+                worker.process.send_signal(signal.SIGQUIT)
+            time.sleep(1)
+            raise
         self.done[fault] += 1
         time.sleep(self.random.uniform(0, 1.5))
 

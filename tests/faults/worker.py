@@ -1,8 +1,10 @@
 """The real worker, with traps set around its Kafka producer. The product itself has no test hooks.
 
 SIGUSR1 makes it kill itself inside its next transaction, and SIGUSR2 makes it stop just before one.
+SIGQUIT writes its threads' stacks to its log.
 """
 
+import faulthandler
 import os
 import random
 import signal
@@ -51,6 +53,7 @@ def commit(self, tasks, membership, commit=transaction.Transactions.commit):
 if __name__ == "__main__":
     for number in (signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, lambda number, _: armed.add(number))
+    faulthandler.register(signal.SIGQUIT)
     transaction.Producer, transaction.Transactions.commit = Trapped, commit
     if seconds := os.environ.get("FAULTS_STUCK_SECONDS"):
         status.STUCK_SECONDS = float(seconds)

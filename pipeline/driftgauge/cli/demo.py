@@ -38,7 +38,8 @@ def demo(
     """The whole pipeline on handwritten digits, with nothing to set up."""
     if traffic_only and not (bootstrap and store):
         raise click.UsageError("--traffic-only needs the --bootstrap and --store that your worker uses.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell's background job starts with SIGINT ignored.
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         from threadpoolctl import threadpool_limits
 

@@ -74,7 +74,7 @@ class Outbox:
         """Give the number of messages that the buffer took. The others are counted as lost."""
         taken = 0
         try:
-            client = self._client if self._client is not None else self._open()
+            client = self._open() if self._client is None or self._closed else self._client
             for message in messages:
                 while not self._offer(client.produce, message, headers):
                     if not self._wait or self._closed:
@@ -115,11 +115,11 @@ class Outbox:
         self._client = None
 
     def close(self, timeout: float) -> None:
-        client = self._client
-        self.retire()
-        if client is not None and _drain(client, timeout):
+        self._closed = True
+        if (client := self._client) is not None and _drain(client, timeout):
             client.purge()
             _drain(client, 1)
+        self.retire()  # Only now, since draining needs the thread.
         self._raise_losses()
 
     def _raise_losses(self) -> None:
