@@ -54,6 +54,20 @@ def test_a_pure_change_of_label_shares_is_named_or_ignored():
     assert rate(score(ignoring, stream[0] + 0.3 * traffic.spread, stream[1])) == 1
 
 
+@pytest.mark.parametrize("wild_one_in", [500, 20])
+def test_a_few_wild_events_lift_fdd_but_only_many_are_drift(wild_one_in):
+    traffic = Traffic()
+    gauge = traffic.gauge(500)
+    embeddings, labels = traffic(20_000)
+    embeddings[::wild_one_in] *= 30
+    records = score(gauge, embeddings, labels)
+    assert all(record.fdd > record.threshold for record in records)
+    if wild_one_in == 500:
+        assert rate(records) <= 0.05 and not any(record.alert for record in records)
+    else:
+        assert rate(records) == 1 and records[-1].alert
+
+
 def test_a_change_of_correlation_alone_is_caught_by_fdd():
     traffic = Traffic(dimension=8, labels=1)
     traffic.spread[:] = 1

@@ -14,6 +14,8 @@ from driftgauge.method.settings import CalibrationSettings
 from driftgauge.method.signals import Signals
 from driftgauge.method.sizes import WindowSize
 
+_STRAY = 2.0
+
 
 @dataclass(frozen=True)
 class Tests:
@@ -54,6 +56,12 @@ class Calibration:
     def sample(self) -> Rows:
         """A seeded sample of the history, to compare a window's events with."""
         return self.kept.expand()
+
+    @cached_property
+    def stray_energy(self) -> float:
+        """An event whose squared length in the batch's space is past this lies far outside the history."""
+        batch = self.sample.batch
+        return _STRAY * float(np.quantile(np.vecdot(batch, batch), 0.99))
 
     @cached_property
     def scorable(self) -> Mask:

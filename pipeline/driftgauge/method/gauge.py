@@ -23,12 +23,17 @@ class Summary:
     """All that a verdict needs of a window's events. Its size is bounded.
 
     `labels` holds the local coordinates and then the scalars of the labels that can be scored.
+    `strays` is the energy by which events pass `Calibration.stray_energy`.
     """
 
     counts: Ints
     sums: Float64
     batch: Pool
     labels: Pool
+    strays: float
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(*(own + vars(other)[name] for name, own in vars(self).items()))
 
     @property
     def nbytes(self) -> int:
@@ -72,11 +77,9 @@ class Gauge:
         wanted = self.calibration.scorable[rows.codes]
         batch = Pool.of(np.zeros_like(rows.codes), rows.batch)
         labels = Pool.of(rows.codes, own) if wanted.all() else Pool.of(rows.codes[wanted], own[wanted])
-        if earlier is None:
-            return Summary(counts, sums, batch, labels)
-        return Summary(
-            earlier.counts + counts, earlier.sums + sums, earlier.batch + batch, earlier.labels + labels
-        )
+        excess = np.vecdot(rows.batch, rows.batch) - self.calibration.stray_energy
+        summary = Summary(counts, sums, batch, labels, float(excess.clip(0).sum(dtype=np.float64)))
+        return earlier + summary if earlier else summary
 
     def judge(self, summary: Summary, span: Span, memory: Memory | None = None) -> tuple[Verdict, Memory]:
         """The verdict on a window, after the windows that made `memory`, and the memory for the next."""
@@ -87,7 +90,9 @@ class Gauge:
         labels = judge_labels(baseline, calibration, pool, sizes, counts)
         verdict = Verdict(count=count, status="too_few_events")
         if count >= MIN_EVENTS:
-            verdict = judge_window(baseline, calibration, count, summary.batch, summary.sums, labels)
+            verdict = judge_window(
+                baseline, calibration, count, summary.batch, summary.sums, summary.strays, labels
+            )
         if not calibration.tests:
             verdict = replace(verdict, alert=verdict.drift)
         elif count >= MIN_EVENTS:

@@ -28,6 +28,7 @@ def judge_window(
     count: int,
     batch: Pool,
     sums: Float64,
+    strays: float,
     labels: list[LabelVerdict],
 ) -> Verdict:
     """`labels` are those that were scored. The verdict has no labels and no alert yet."""
@@ -47,7 +48,8 @@ def judge_window(
     signals = calibration.tests.signals
     reading = signals(sums[None])
     label_p = min((label.p_value or 1 for label in labels), default=1) * max(len(labels), 1)
-    fdd_p, fdd_effect = tail(law.z(fdd))[0], _effect(fdd, law, variances.sum())[0]
+    # One wild event can lift FDD by its energy over the count, which no law of clean windows foresees.
+    fdd_p, fdd_effect = tail(law.z(fdd - strays / count))[0], _effect(fdd, law, variances.sum())[0]
     if signals.unresolved or (signals.ignore_shares and reading.shares_moved(0)):
         fdd_p, fdd_effect = 1, 0  # FDD cannot tell a change of label shares from the rest.
     parts = np.array([reading.p[0], label_p, fdd_p]) / _PARTS
