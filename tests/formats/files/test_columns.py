@@ -71,7 +71,9 @@ def test_a_nameless_stray_column_is_never_a_dimension(stray, place, saved, tmp_p
     assert f"The column '{place}' holds whole numbers" in refusal(path)
     assert f"The column '{place}' holds whole numbers" in refusal(path, embedding="*")
     assert f"Column {place} of 'array' holds whole numbers" in refusal(tmp_path / "a.npy")
-    assert_array_equal(read(path, embedding="0:4" if place else "1:5").embeddings, X)
+    advice = "0:4" if place else "1:5"
+    assert f"Leave it out with --embedding-column '{advice}'" in refusal(path)
+    assert_array_equal(read(path, embedding=advice).embeddings, X)
     assert read(tmp_path / "a.npy", embedding="array").dimension == 6
 
 

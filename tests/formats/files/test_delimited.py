@@ -67,7 +67,9 @@ def test_a_saved_file_equals_the_clean_one(way, saved):
     ("text", "cause"),
     [
         (PLAIN + "1,2\n", "Line 52 has 2 cells, not 6"),
-        (PLAIN + PLAIN, "Row 51 has 'e0' in 'e0'"),
+        (PLAIN + PLAIN, "Row 51 repeats the header"),
+        (SAVED["numbers as names"] * 2, "Row 51 repeats the header"),
+        (("\ufeff" + pd.DataFrame(np.c_[X, X]).to_csv(index=False)) * 2, "Row 51 repeats the header"),
         (PLAIN + '"0,5",1,1,1,1,a\n', "Row 51 has '0,5'"),
         (PLAIN.replace("e4", "Label"), "could each be 'label'"),
         ('embedding,label\n"[0.1 0.2 ... 0.9]",a\n', "shortened"),
@@ -126,3 +128,12 @@ def test_many_columns_with_decimal_commas(header, saved):
     embeddings, _ = sample(5, 768)
     text = pd.DataFrame(embeddings).to_csv(sep=";", decimal=",", index=False, header=header)
     assert_array_equal(read(saved(text)).embeddings, embeddings)
+
+
+def test_a_row_may_equal_a_short_header_of_numbers(saved):
+    assert read(saved("0,1\n0.5,0.5\n0,1\n")).embeddings.tolist() == [[0.5, 0.5], [0, 1]]
+
+
+def test_a_gzip_ending_may_be_in_capitals(tmp_path):
+    FRAME.to_csv(tmp_path / "A.CSV.GZ", compression="gzip")
+    assert_array_equal(read(tmp_path / "A.CSV.GZ").embeddings, X)

@@ -3,6 +3,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import fastavro
 import h5py
@@ -89,6 +90,16 @@ def test_a_wrong_file_gets_its_cause(name, content, cause, tmp_path):
     if content is not None:
         (tmp_path / name).write_bytes(content)
     assert cause in refusal(tmp_path / name)
+
+
+def test_a_url_is_not_taken_for_a_missing_file():
+    assert "not read from URLs" in refusal(Path("s3://bucket/a.parquet"))
+
+
+def test_a_full_disk_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "SpooledTemporaryFile", lambda _: Path("/dev/full").open("r+b", 0))  # noqa: SIM115
+    WRITERS["wide.parquet"](tmp_path / "a.parquet", *sample(dimension=100))
+    assert "TMPDIR" in refusal(tmp_path / "a.parquet")
 
 
 class Touches:

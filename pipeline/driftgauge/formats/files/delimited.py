@@ -19,11 +19,13 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.events import label_text
 from driftgauge.formats.files.arrow import to_numpy
 from driftgauge.formats.files.table import Chunk, Column, Table, listed, objects
-from driftgauge.formats.files.text import open_text
+from driftgauge.formats.files.text import is_gzipped, open_text
 
 _SAMPLE_LINES = 20
 _SAMPLE_CHARACTERS = 4_000
 _BLOCK_BYTES = 16 * 2**20
+_TELLING_NAMES = 8
+"""A row may equal a header of fewer numbers by chance."""
 _VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
 _FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
 _DECIMAL_COMMA = r"^([-−+]?[0-9]*),([0-9]+([eE][-+]?[0-9]+)?)$"
@@ -54,7 +56,14 @@ def open_file(path: Path, encoding: str) -> Table:
         counts = Counter(head.names)
         if repeated := [name for name in names if counts[name] > 1]:
             raise DriftgaugeError(f"Several columns are called {listed(repeated)}. Rename all but one.")
+        done = 0
         for batch in map(_without_empty_rows, _batches(path, encoding, head)):
+            if (row := _second_header(batch)) is not None:
+                raise DriftgaugeError(
+                    f"Row {done + row + 1:,} repeats the header, as when files are joined. "
+                    "Remove it, or give the files as a folder of parts."
+                )
+            done += len(batch)
             if len(batch):
                 yield {name: _column(batch[name], name, head, name in verbatim) for name in names}
 
@@ -113,7 +122,7 @@ def _batches(path: Path, encoding: str, head: _Head) -> Iterator[pa.RecordBatch]
 
     try:
         with pa.csv.open_csv(
-            path,
+            pa.input_stream(path, compression="gzip" if is_gzipped(path) else None),
             pa.csv.ReadOptions(
                 column_names=head.names,
                 skip_rows=head.lines,
@@ -148,6 +157,21 @@ def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
         if filled.all():
             return batch
     return batch.take(filled.nonzero()[0])
+
+
+def _second_header(batch: pa.RecordBatch) -> int | None:
+    """Where dimensions are called 0, 1, 2, it would pass for an embedding."""
+    names = [name for name in batch.schema.names if not name.startswith("Unnamed: ")]
+    if len(names) < _TELLING_NAMES and all(map(_NUMBER.fullmatch, names)):
+        return None
+    same = np.ones(len(batch), bool)
+    for name, cells in zip(batch.schema.names, batch.columns, strict=True):
+        if name in names:
+            found = pc.match_substring_regex(cells, f"^[ \ufeff]*{re.escape(name)} *$")
+            same &= to_numpy(found.cast(pa.uint8())) > 0
+            if not same.any():
+                return None
+    return int(same.argmax())
 
 
 def _column(cells: pa.Array, name: str, head: _Head, verbatim: bool) -> Column:

@@ -73,7 +73,7 @@ def find_layout(table: Table, columns: Columns) -> Layout:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+    return "".join(name.split()).replace("_", "").replace("-", "").casefold()
 
 
 def _find(names: Sequence[str], wanted: str) -> str | None:

@@ -1,5 +1,6 @@
 """From a path to a `Table`: the choice of format, folders of parts, and errors that name the file."""
 
+import errno
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -74,6 +75,8 @@ def _explanation(path: Path, error: Exception) -> str:
     cause = "".join(filter(str.isprintable, str(error)))[:200] or type(error).__name__
     if isinstance(error, PermissionError):
         return "Permission denied. Make the file readable."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "There is no room for a temporary file. Set TMPDIR to a folder with more."
     if _ending(path) in _TEXT and isinstance(error, UnicodeError):
         return f"The text is in another encoding ({cause}). Name it, as in --encoding cp1252 or utf-16."
     return f"The file is cut short, damaged or not {_ending(path)} ({cause}). Export it again."
@@ -87,6 +90,8 @@ def _ending(path: Path) -> str:
 def _open_file(path: Path, encoding: str) -> Table:
     ending = _ending(path)
     if not path.exists():
+        if re.match(r"\w\w+:/", str(path)):
+            raise DriftgaugeError("Files are not read from URLs. Download it, or mount its bucket.")
         raise DriftgaugeError("There is no such file or folder. Check the path.")
     if ending in _PICKLES:
         raise DriftgaugeError(

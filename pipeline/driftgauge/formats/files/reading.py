@@ -90,9 +90,11 @@ def _require_only_dimensions(layout: Layout, matrix: Float32) -> None:
             f"Save the array without it, or confirm it with --embedding-column {names[0]!r}",
         )
     else:
+        rest = names[index + 1 :] if 2 * index < len(names) else names[:index]
         what, remedy = (
             f"The column {names[index]!r}",
-            f"Name the first and last dimension, as in --embedding-column {names[0] + ':' + names[-1]!r}",
+            f"Leave it out with --embedding-column {rest[0] + ':' + rest[-1]!r}, "
+            f"or confirm it with {names[0] + ':' + names[-1]!r}",
         )
     raise DriftgaugeError(f"{what} holds whole numbers, like an index, id, time or class. {remedy}.")
 
