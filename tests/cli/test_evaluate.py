@@ -49,10 +49,30 @@ def test_the_papers_rule_is_quiet_on_balanced_windows_only(folder):
 def test_a_missing_or_unsound_split_is_named(folder):
     np.savez(folder / "drift.npz", embeddings=np.zeros((5, 3)))
     assert (
-        "drift.npz, row 0: the embedding has 3 dimensions, not 16" in run("evaluate", folder, code=1).output
+        "drift.npz, row 1: the embedding has 3 dimensions, not 16" in run("evaluate", folder, code=1).output
     )
     (folder / "stream.npz").unlink()
     assert "0 files named stream.*" in run("evaluate", folder, code=1).output
+
+
+def test_options_name_the_columns_and_the_model(folder):
+    expected = run("evaluate", folder, *QUICK, "--json").stdout
+    for path in folder.glob("*.npz"):
+        with np.load(path) as arrays:
+            rows, labels = arrays["embeddings"], arrays["labels"]
+        models = np.repeat(["ours", "theirs"], len(rows))
+        np.savez(path, hidden=np.r_[rows, -rows], logits=np.r_[rows, rows], top=np.tile(labels, 2), by=models)
+    names = (
+        "--embedding-column",
+        "hidden",
+        "--label-column",
+        "top",
+        "--model-column",
+        "by",
+        "--model",
+        "ours",
+    )
+    assert run("evaluate", folder, *QUICK, *names, "--json").stdout == expected
 
 
 def test_help_lists_the_studies_too():

@@ -6,12 +6,14 @@ import click
 from driftgauge import defaults
 from driftgauge.cli import compare, options
 from driftgauge.cli.calibrate import settings
+from driftgauge.cli.columns import columns
 from driftgauge.cli.options import option
 from driftgauge.cli.printing import print_json, print_table, progress, remark
 
 if TYPE_CHECKING:
     from driftgauge.evaluation.drawing import Traffic
     from driftgauge.evaluation.protocol import Evaluation
+    from driftgauge.formats.files import Columns
     from driftgauge.method.settings import CalibrationSettings
 
 _RULES = {
@@ -58,6 +60,8 @@ def evaluate() -> None:
 @option("--components", default=defaults.COMPONENTS, help="Principal components of all events.")
 @option("--label-components", default=defaults.LABEL_COMPONENTS, help="Those of each label.")
 @settings
+@columns
+@option("--model", help="With --model-column: whose rows to read.")
 @options.as_json
 @compare.plot
 def splits(
@@ -68,6 +72,8 @@ def splits(
     components: int,
     label_components: int,
     settings: "CalibrationSettings",
+    columns: "Columns",
+    model: str | None,
     as_json: bool,
     plot: Path | None,
 ) -> None:
@@ -86,7 +92,7 @@ def splits(
     if plot:
         from driftgauge.evaluation.plots import plot_evaluations  # A missing extra shows before the work.
 
-    data = load_splits(folder)
+    data = load_splits(folder, columns, model)
     baseline = fit_baseline(lambda: [data.train], components, label_components)
     evaluations = []
     for size in sizes:

@@ -20,7 +20,7 @@ class Splits:
     drift: Events
 
 
-def load_splits(folder: Path) -> Splits:
+def load_splits(folder: Path, columns: Columns | None = None, model: str | None = None) -> Splits:
     """Read train.*, test.*, stream.* and drift.*, in any format that `fit` reads."""
     splits: list[Events] = []
     for name in _NAMES:
@@ -30,14 +30,11 @@ def load_splits(folder: Path) -> Splits:
                 f"{folder} has {len(paths)} files named {name}.*. It needs one each of {', '.join(_NAMES)}, "
                 "such as train.npz."
             )
-        parts = list(read_events(paths[0], Columns()))
-        if not parts:
-            raise DriftgaugeError(f"{paths[0]} has no rows. Export it again.")
-        events = Events.join(parts)
+        events = Events.join(list(read_events(paths[0], columns or Columns(), model)))
         _, rejects = screen("", events, splits[0].dimension if splits else events.dimension)
         if rejects:
             raise DriftgaugeError(
-                f"{paths[0]}, row {rejects[0].offset}: {rejects[0].detail}. Mend or remove such rows."
+                f"{paths[0]}, row {rejects[0].offset + 1:,}: {rejects[0].detail}. Mend or remove such rows."
             )
         splits.append(events)
     return Splits(*splits)
