@@ -104,6 +104,13 @@ def test_a_missing_folder_is_refused_before_any_scoring(tmp_path):
     assert list(records)
 
 
+def test_a_report_never_overwrites_a_file_of_data(tmp_path):
+    (tmp_path / "week.npz").write_bytes(b"embeddings")
+    with pytest.raises(DriftgaugeError, match=r"ends in \.html"):
+        write_report([record(0)], tmp_path / "week.npz")
+    assert (tmp_path / "week.npz").read_bytes() == b"embeddings"
+
+
 def test_a_report_needs_neither_kafka_nor_a_web_server():
     check = "import sys, driftgauge.monitoring.report; assert not {'confluent_kafka', 'aiohttp'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

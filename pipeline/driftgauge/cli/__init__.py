@@ -4,6 +4,9 @@ Each command is the function of its name in the module of its name. It imports w
 so that --help stays quick.
 """
 
+import errno
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -27,10 +30,16 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Not every encoding has our bars, or users' labels.
         try:
             return super().invoke(ctx)
         except DriftgaugeError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            raise click.ClickException("The disk is full. Make room, and run this again.") from error
 
 
 @click.group(
