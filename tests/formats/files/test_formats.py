@@ -27,7 +27,7 @@ every_format = pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_events_in_chunks(name, tmp_path, monkeypatch):
     monkeypatch.setattr(table, "CHUNK_VALUES", 3000)
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(parquet, "_SPOOL_BYTES", 1000)
+    monkeypatch.setattr(parquet, "_HELD_VALUES", 1000)
     embeddings, labels = sample(130, 70)
     WRITERS[name](tmp_path / name, embeddings, labels)
 
@@ -97,7 +97,8 @@ def test_a_url_is_not_taken_for_a_missing_file():
 
 
 def test_a_full_disk_is_not_blamed_on_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "SpooledTemporaryFile", lambda _: Path("/dev/full").open("r+b", 0))  # noqa: SIM115
+    monkeypatch.setattr(parquet, "TemporaryFile", lambda: Path("/dev/full").open("r+b", 0))  # noqa: SIM115
+    monkeypatch.setattr(parquet, "_HELD_VALUES", 0)
     WRITERS["wide.parquet"](tmp_path / "a.parquet", *sample(dimension=100))
     assert "TMPDIR" in refusal(tmp_path / "a.parquet")
 

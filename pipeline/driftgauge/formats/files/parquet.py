@@ -1,8 +1,9 @@
 """Parquet, read a few pages at a time however large its row groups are."""
 
 from collections.abc import Collection, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from driftgauge.formats.files.table import CHUNK_VALUES, Chunk, Table, chunk_row
 
 _OPEN_COLUMNS = 64
 """Each column that Arrow streams holds a page and a dictionary, about 2 MB. More than this many are spooled."""
-_SPOOL_BYTES = 128 * 2**20
-"""Past this a spool moves from memory to a temporary file."""
+_HELD_VALUES = 2**24
+"""A row group with more numbers than this, 128 MB as doubles, waits in a temporary file."""
 
 
 def open_file(path: Path) -> Table:
@@ -39,15 +40,16 @@ def open_file(path: Path) -> Table:
 def _spooled(file: pq.ParquetFile, group: int, names: Sequence[str], size: int) -> Iterator[Chunk]:
     """Decode a row group a few columns at a time, then hand it out by rows."""
     rows = file.metadata.row_group(group).num_rows
+    is_large = rows * len(names) > _HELD_VALUES
     kept: Chunk = {}
     places: dict[str, tuple[int, np.dtype[Any]]] = {}
-    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+    with TemporaryFile() if is_large else BytesIO() as spool:
         step = max(CHUNK_VALUES // max(rows, 1), 1)
         for first in range(0, len(names), step):
             band = file.read_row_group(group, names[first : first + step], use_threads=False)
             for batch in band.combine_chunks().to_batches():
                 for name, column in _chunk(batch).items():
-                    if column.dtype.kind in "fiu" and column.ndim == 1:
+                    if is_large and column.dtype.kind in "fiu" and column.ndim == 1:
                         places[name] = spool.tell(), column.dtype
                         spool.write(column.data)
                     else:
