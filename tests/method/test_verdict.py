@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from driftgauge import score
+from driftgauge import calibrate, fit, score
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.formats.packing import pack, unpack
 from driftgauge.method.gauge import Gauge, Summary
@@ -66,6 +66,22 @@ def test_a_few_wild_events_lift_fdd_but_only_many_are_drift(wild_one_in):
         assert rate(records) <= 0.05 and not any(record.alert for record in records)
     else:
         assert rate(records) == 1 and records[-1].alert
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_embedding_that_is_much_of_the_traffic_raises_no_alarms(seed):
+    traffic = Traffic(seed=seed)
+    favourite, label = traffic(1)
+
+    def events(count):
+        embeddings, labels = traffic(count)
+        repeats = traffic.random.random(count) < 0.4
+        embeddings[repeats], labels[repeats] = favourite, label
+        return embeddings, labels
+
+    gauge = calibrate(fit(*events(3000)), *events(4000), window=250, resamples=1000)
+    assert not gauge.calibration.doubt
+    assert rate(score(gauge, *events(15_000))) <= 0.05
 
 
 def test_a_change_of_correlation_alone_is_caught_by_fdd():

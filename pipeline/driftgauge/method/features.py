@@ -18,6 +18,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Float64, Ints
 from driftgauge.method import traits as trait
 from driftgauge.method.baseline import Baseline
+from driftgauge.method.resampling import without_repeats
 from driftgauge.method.rows import Rows
 from driftgauge.method.standard import MIN_HISTORY, Standard, centres
 from driftgauge.method.traits import TRAITS, Traits
@@ -69,7 +70,9 @@ class Features:
         floor = np.sqrt(baseline.batch.variances * 1e-4 + traits.least_energy * 1e-4)
         coordinates, offsets = Standard.fit(own, count, history.batch, floor)
         standard_traits, standard = Standard.fit(own, count, raw, np.full(TRAITS, 0.01))
-        quantiles = np.quantile(_strangeness(raw, standard), _RANKS, axis=1).T.astype(np.float64)
+        # At a value that many events share, ranks would leap, and rounding would decide on which side they fall.
+        ranked = _strangeness(raw, standard)[:, without_repeats(history)]
+        quantiles = np.quantile(ranked, _RANKS, axis=1).T.astype(np.float64)
         scalars, weights = _describe(offsets, raw, standard, quantiles)
         centre, values = centres(own, count, np.hstack([scalars, *(offsets * w[:, None] for w in weights)]))
         scale = (1 / np.sqrt(np.einsum("ij,ij->j", values, values) / len(values) + 1e-4)).astype(np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from driftgauge.arrays import Float32, Float64, Ints
+from driftgauge.arrays import Float32, Float64, Ints, Mask
 from driftgauge.method.laws import Law
 from driftgauge.method.rows import Rows
 
@@ -27,6 +27,16 @@ def worth(history: Rows) -> Float64:
     _, which, copies = np.unique(history.energy, axis=0, return_inverse=True, return_counts=True)
     worths: Float64 = 1 / copies[which].clip(max=_MOST_COPIES)
     return worths
+
+
+def without_repeats(history: Rows) -> Mask:
+    """All events, but only the first of an embedding that is a feature of the traffic."""
+    _, first, which, copies = np.unique(
+        history.energy, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    kept: Mask = copies[which] <= _MOST_COPIES
+    kept[first] = True
+    return kept
 
 
 def block_length(parts: list[Float32]) -> int:
