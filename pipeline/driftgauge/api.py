@@ -66,6 +66,10 @@ def score(
     gauge: Gauge, embeddings: Any, labels: Any = None, *, times: Any = None, model: str = "model"
 ) -> list[DriftRecord]:
     """One record per window, as a worker would give. A short last window is marked as partial."""
+    if isinstance(gauge, Baseline):
+        raise DriftgaugeError(
+            "This baseline has no thresholds. Pass it to `calibrate`, and score with the result."
+        )
     events = _sound(events_from_arrays(embeddings, labels, times), gauge.baseline.dimension)
     batches = (Batch(0, [(model, chunk)]) for chunk in _chunks(events))
     return list(backtest("array", batches, only(model, Revision(RevisionId(0), gauge)), _warn))

@@ -6,7 +6,6 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Batch, Events, Reject, screen
@@ -128,10 +127,12 @@ def split_kafka_url(url: str) -> tuple[str, str]:
 
     >>> split_kafka_url("kafka://a:9092,b:9092/embeddings")
     ('a:9092,b:9092', 'embeddings')
+    >>> split_kafka_url("kafka://[::1]:9092,[::1]:9093/embeddings")
+    ('[::1]:9092,[::1]:9093', 'embeddings')
     """
-    parts = urlsplit(url)
-    if "@" in parts.netloc:
+    brokers, _, path = url.removeprefix("kafka://").partition("/")
+    if "@" in url:
         raise DriftgaugeError("A kafka:// source takes no user or password. Put them in --kafka-config.")
-    if not parts.netloc or not parts.path.strip("/"):
+    if not brokers or not (topic := path.strip("/")):
         raise DriftgaugeError(f"{url} is not of the form kafka://HOST:PORT/TOPIC.")
-    return parts.netloc, parts.path.strip("/")
+    return brokers, topic

@@ -5,6 +5,7 @@ import pytest
 
 import driftgauge
 from driftgauge import score
+from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.formats.packing import pack
 from driftgauge.method import history
@@ -155,3 +156,32 @@ def test_the_papers_rule_is_the_trimmed_maximum_over_balanced_windows():
     assert rate(natural) > 0.2
     assert {record.threshold for record in natural} == {balanced[0].threshold}
     assert all(record.drift == (record.fdd > record.threshold) for record in natural)
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        {"seed": 2**64},
+        {"window": "9" * 30},
+        {"window": "9" * 15 + "d"},
+        {"window": "1m", "grace": "9" * 400 + "s"},
+    ],
+)
+def test_a_number_that_would_overflow_is_refused(size):
+    traffic = Traffic()
+    with pytest.raises(DriftgaugeError, match=r"too long|not a window size|seed"):
+        driftgauge.calibrate(driftgauge.fit(*traffic(500)), *traffic(500), **size)
+
+
+def test_a_history_that_lacks_the_labels_is_pointed_out():
+    traffic = Traffic()
+    baseline, (embeddings, labels) = driftgauge.fit(*traffic(500)), traffic(500)
+    for given in (labels, None):
+        notes = driftgauge.calibrate(baseline, embeddings, given, window=100, resamples=100).calibration.notes
+        assert any("history with its labels" in note for note in notes) == (given is None)
+
+
+def test_scoring_with_a_bare_baseline_says_to_calibrate():
+    traffic = Traffic()
+    with pytest.raises(DriftgaugeError, match="calibrate"):
+        score(driftgauge.fit(*traffic(500)), *traffic(100))

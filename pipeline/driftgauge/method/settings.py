@@ -32,7 +32,7 @@ class CalibrationSettings:
         rules = {
             "alpha must lie above 0 and at most at 0.5": 0 < self.alpha <= 0.5,
             f"resamples must be at least {MIN_RESAMPLES}": self.resamples >= MIN_RESAMPLES,
-            "the seed must not be negative": self.seed >= 0,
+            "the seed must not be negative, and must fit 64 bits": 0 <= self.seed < 2**64,
             f"the method must be one of {', '.join(get_args(Method))}": self.method in get_args(Method),
             "the alert budget must be positive": min(self.alert_budget_ms, self.alert_budget_windows) > 0,
             "the minimum effect must be 0 or more": 0 <= self.min_effect < float("inf"),

@@ -10,6 +10,8 @@ from driftgauge.errors import DriftgaugeError
 MIN_EVENTS = 20
 """Events that a window or a label needs to be scored."""
 
+_LARGEST = 10**15
+"""Events or milliseconds. Offsets and times must still fit 64 bits with a few of these added."""
 _UNIT_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1_000, "ms": 1}
 _DURATION = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|h|d)")
 
@@ -25,7 +27,9 @@ def parse_duration(text: str) -> int:
         raise DriftgaugeError(
             f"{text!r} is not a duration. Write a number and a unit: 500ms, 30s, 5m, 1h, 7d."
         )
-    return round(float(match[1]) * _UNIT_MS[match[2]])
+    if (ms := float(match[1]) * _UNIT_MS[match[2]]) > _LARGEST:
+        raise DriftgaugeError(f"{text!r} is too long. Give a duration of under 30,000 years.")
+    return round(ms)
 
 
 def format_duration(ms: int) -> str:
@@ -44,7 +48,7 @@ class WindowSize:
     def parse(cls, window: int | str, grace: str = defaults.GRACE) -> Self:
         """Read `1000` as a count and `1m` as a length of time."""
         text = str(window).strip()
-        if text.isdecimal():
+        if text.isdecimal() and float(text) <= _LARGEST:
             size = cls(events=int(text))
         elif _DURATION.fullmatch(text):
             size = cls(ms=parse_duration(text), grace_ms=parse_duration(grace))
