@@ -84,6 +84,11 @@ def test_time_windows_go_through_calibrate_and_score(cli):
     assert (empty["status"], empty["fdd"], empty["drift"]) == ("too_few_events", None, False)
 
 
+def test_events_without_the_baselines_labels_are_remarked_on(calibrated):
+    assert "--label-column" in calibrated("score", draw(200, 3)[:1]).stderr
+    assert "--label-column" not in calibrated("score", draw(200, 3)).stderr
+
+
 @pytest.mark.parametrize(
     ("verb", "source", "options", "cause"),
     [
@@ -95,6 +100,7 @@ def test_time_windows_go_through_calibrate_and_score(cli):
         ("calibrate", draw(3000, 1), ("--window", "often"), "not a window size"),
         ("calibrate", draw(3000, 1), ("--alpha", 2), "alpha"),
         ("score", draw(100, 1, dimension=7), (), "7 dimensions, not 12"),
+        ("score", draw(100, 1), ("--label-field", "y"), "Use --label-column"),
         ("score", draw(100, 1), ("--revision", 9), "revision 9"),
     ],
 )

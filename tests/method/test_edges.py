@@ -100,11 +100,6 @@ def test_a_last_window_with_too_few_events_says_so(count):
     assert score(traffic.gauge(), *traffic(200 + count))[-1].status == "too_few_events"
 
 
-def test_events_that_lose_their_labels_are_drift():
-    traffic = Traffic()
-    assert score(traffic.gauge(), traffic(200)[0])[0].drift
-
-
 def test_text_labels_give_what_numbers_give():
     traffic = Traffic()
     splits = [traffic(count) for count in (1000, 1000, 200)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from driftgauge.cli.cluster import kafka_config, make_cluster
 from driftgauge.cli.columns import columns
@@ -33,6 +34,7 @@ def open_source(
 ) -> "Source":
     from driftgauge.sources import file_source, split_kafka_url, topic_source
 
+    _refuse_misplaced_options(location)
     if not location.startswith("kafka://"):
         if since or until or follow:
             raise DriftgaugeError(
@@ -52,6 +54,17 @@ def open_source(
         start = _moment("0s")
     replay = Replay.between(make_cluster(bootstrap, kafka_config), topic, decoder, start, stop)
     return topic_source(replay, follow=follow)
+
+
+def _refuse_misplaced_options(location: str) -> None:
+    """Variables may be set for both kinds of source, so only the command line counts."""
+    wrong, right = ("_column", "-field") if location.startswith("kafka://") else ("_field", "-column")
+    context = click.get_current_context()
+    for name in context.params:
+        if name.endswith(wrong) and context.get_parameter_source(name) == ParameterSource.COMMANDLINE:
+            raise DriftgaugeError(
+                f"--{name.replace('_', '-')} does not apply to {location}. Use --{name.removesuffix(wrong)}{right}."
+            )
 
 
 _OPTIONS = {

@@ -49,7 +49,8 @@ class Baseline:
         return len(self.labels) + 2
 
     def encode(self, labels: Texts) -> Ints:
-        codes = map(self._codes.get, labels.tolist(), repeat(len(self.labels)))
+        """A baseline that was fitted without labels ignores them."""
+        codes = map(self._codes.get, labels.tolist(), repeat(len(self.labels) or 1))
         return np.fromiter(codes, np.int64, len(labels))
 
     @cached_property

@@ -11,11 +11,12 @@ The scalars and the views have mean 0 for every label of the history.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from driftgauge.arrays import Float32, Float64, Ints
+from driftgauge.arrays import Float32, Float64, Ints, Mask
 from driftgauge.method import traits as trait
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.resampling import without_repeats
@@ -93,6 +94,12 @@ class Features:
     @property
     def bucket_count(self) -> int:
         return int(self.buckets.max()) + 1
+
+    @cached_property
+    def foreseen(self) -> Mask:
+        """By code. An event without a label has nothing to be compared with if all of the history had one."""
+        unlabelled, labelled = self.groups[-1] > 0, self.groups[:-1].any()
+        return np.append(np.full(len(self.groups) - 1, labelled or not unlabelled), unlabelled)
 
     def __call__(self, rows: Rows) -> tuple[Float64, Float32]:
         """The events' sums, and their scalars (n, 3)."""

@@ -69,14 +69,16 @@ class Gauge:
         return self._projector(events)
 
     def summarise(self, rows: Rows, earlier: Summary | None = None) -> Summary:
-        sums, own = np.zeros(0), rows.local
+        sums, known, own = np.zeros(0), rows, rows.local
         if tests := self.calibration.tests:
-            sums, scalars = tests.features(rows)
-            own = np.hstack([own, scalars])
+            if not (foreseen := tests.features.foreseen[rows.codes]).all():
+                known = rows[foreseen.nonzero()[0]]
+            sums, scalars = tests.features(known)
+            own = np.hstack([known.local, scalars])
         counts = np.bincount(rows.codes, minlength=self.baseline.groups)
-        wanted = self.calibration.scorable[rows.codes]
+        wanted = self.calibration.scorable[known.codes]
         batch = Pool.of(np.zeros_like(rows.codes), rows.batch)
-        labels = Pool.of(rows.codes, own) if wanted.all() else Pool.of(rows.codes[wanted], own[wanted])
+        labels = Pool.of(known.codes, own) if wanted.all() else Pool.of(known.codes[wanted], own[wanted])
         excess = np.vecdot(rows.batch, rows.batch) - self.calibration.stray_energy
         summary = Summary(counts, sums, batch, labels, float(excess.clip(0).sum(dtype=np.float64)))
         return earlier + summary if earlier else summary
@@ -98,7 +100,7 @@ class Gauge:
         elif count >= MIN_EVENTS:
             level = alert_level(calibration.settings, span, count, calibration.events_per_ms)
             rule = Rule(calibration.tests.signals, level, calibration.settings.min_effect)
-            watch = watch.step(summary.sums, verdict, span, rule)
+            watch = watch.step(rule.signals.readable(summary.sums), verdict, span, rule)
             if not verdict.drift:  # Alpha is for the whole window, its labels included.
                 labels = [replace(label, drift=False) if label.drift else label for label in labels]
         verdict = replace(verdict, labels=(*labels, *unscored_labels(baseline, calibration, sizes, counts)))

@@ -46,13 +46,15 @@ def judge_window(
         return replace(verdict, drift=drift, cause="distribution" if drift else None)
 
     signals = calibration.tests.signals
-    reading = signals(sums[None])
+    reading = signals(signals.readable(sums)[None])
     label_p = min((label.p_value or 1 for label in labels), default=1) * max(len(labels), 1)
     # One wild event can lift FDD by its energy over the count, which no law of clean windows foresees.
     fdd_p, fdd_effect = tail(law.z(fdd - strays / count))[0], _effect(fdd, law, variances.sum())[0]
     if signals.unresolved or (signals.ignore_shares and reading.shares_moved(0)):
         fdd_p, fdd_effect = 1, 0  # FDD cannot tell a change of label shares from the rest.
     parts = np.array([reading.p[0], label_p, fdd_p]) / _PARTS
+    if signals.blind(sums):
+        parts[-1] = fdd_p
     p, effect = float(parts.min().clip(MIN_P, 1)), float(max(reading.effect[0], fdd_effect))
     drift = p <= settings.alpha
     cause = _cause(reading, parts <= settings.alpha, label_p) if drift else None

@@ -22,6 +22,7 @@ from driftgauge.method.resampling import (
     outlasts,
     widening,
 )
+from driftgauge.method.sizes import MIN_EVENTS
 from driftgauge.method.standard import MIN_HISTORY
 from driftgauge.method.verdict import Cause
 
@@ -126,6 +127,17 @@ class Signals:
     def counts(self, sums: Float64 | Float32) -> Float64:
         counts: Float64 = sums[..., : len(self.history)].sum(axis=-1, dtype=np.float64)
         return counts
+
+    def blind(self, sums: Float64) -> bool:
+        """Whether too few of a window's events went into its sums."""
+        return bool(self.counts(sums) < MIN_EVENTS)
+
+    def readable(self, sums: Float64) -> Float64:
+        """The sums or, where they are blind, those of one perfectly typical event."""
+        if not self.blind(sums):
+            return sums
+        typical = np.append(self.history / self.history.sum(), np.ones(VIEWS))
+        return np.pad(typical, (0, len(sums) - len(typical)))
 
     def difference(self, earlier: Float64, later: Float64) -> Float64:
         """Sums that read as clean where both kinds of window follow one law, whatever that law is."""
