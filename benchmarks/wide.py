@@ -34,7 +34,7 @@ def measure(bootstrap: str) -> Iterator[Result]:
             stage.ours(max(least, 10_000))
             contenders = {
                 OURS: partial(stage.ours, max(least, events)),
-                "loop": partial(stage.peer, "loop", max(least, 10_000), "sklearn"),
+                "loop": partial(stage.peer, "loop", max(least, 10_000, 40 * workload.labels), "sklearn"),
             }
             yield compare(f"Worker, {name}", "event", contenders)
             if workload.models > 1:

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from collections import defaultdict
 from types import SimpleNamespace
 
 import fastavro
@@ -73,7 +74,7 @@ def authors_scorer():
 
 
 def sklearn_scorer():
-    """As the authors' code, but it copes with no labels and with rare ones."""
+    """As the authors' code, but it copes with no labels, and a rare label waits until it has 20 events."""
 
     def gaussian(rows, components):
         pca = PCA(min(components, *rows.shape), random_state=0).fit(rows)
@@ -85,12 +86,15 @@ def sklearn_scorer():
         return float(mean @ mean + np.trace(covariance + own - 2 * sqrtm(covariance @ own).real))
 
     def score(embeddings, labels):
-        enough = np.flatnonzero(np.bincount(labels) >= 20) if by_label else []
-        own = {str(label): fdd(*by_label[label], embeddings[labels == label]) for label in enough}
+        own = {}
+        for label in np.unique(labels) if by_label else []:
+            waiting[label].append(embeddings[labels == label])
+            if sum(map(len, waiting[label])) >= 20:
+                own[str(label)] = fdd(*by_label[label], np.concatenate(waiting.pop(label)))
         return {"batch": fdd(*batch, embeddings), "labels": own}
 
     train, train_labels = load("train")
-    batch = gaussian(train, 150)
+    batch, waiting = gaussian(train, 150), defaultdict(list)
     names = [] if train_labels is None else np.unique(train_labels)
     by_label = {label: gaussian(train[train_labels == label], 75) for label in names}
     return score

@@ -21,3 +21,5 @@ MAX_LABEL_SERIES = 50
 """Labels per model with Prometheus series of their own."""
 MAX_CLOCK_LEAD_MS = 3_600_000
 """How far an event's time may lie in the future. Kafka 4 allows its own record times as much."""
+MAX_CLOCK_LEAP_MS = 60_000
+"""How far events may leap ahead of both the present and their partition's event time."""

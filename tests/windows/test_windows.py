@@ -1,5 +1,6 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
+from time import time_ns
 
 import numpy as np
 import pytest
@@ -138,6 +139,14 @@ def test_one_event_dated_ahead_neither_closes_nor_starves_the_others():
 def test_a_run_of_events_from_the_future_is_refused_and_leaves_the_clock_alone():
     with pytest.warns(UserWarning, match="Left out 50 rows.*future"):
         records = timed([*range(0, 500, 10), *[30 * YEAR_MS] * 50, *range(500, 2000, 10)])
+    assert [(r.count, r.late) for r in records] == [(100, 0), (100, 0)]
+
+
+def test_a_producer_with_a_fast_clock_does_not_make_the_others_late():
+    now = time_ns() // 10**9 * 1000 - EPOCH_MS
+    ahead = range(now + 1_800_000, now + 1_800_050)
+    with pytest.warns(UserWarning, match="Left out 50 rows.*future"):
+        records = timed([*range(now, now + 500, 10), *ahead, *range(now + 500, now + 2000, 10)])
     assert [(r.count, r.late) for r in records] == [(100, 0), (100, 0)]
 
 

@@ -69,8 +69,8 @@ def notes(gauge: Gauge, history: History, window: int, check: Check) -> tuple[st
         "and FDD's may be too low, so the verdict leaves FDD out. Give a longer history.": bool(
             tests and tests.signals.unresolved
         ),
-        "No event of the history has one of the baseline's labels, so traffic that has them will look like "
-        "drift. If it does, calibrate on history with its labels.": (
+        "No event of the history has one of the baseline's labels, so traffic that has them is judged by "
+        "FDD alone. If it does, calibrate on history with its labels.": (
             bool(gauge.baseline.labels) and not calibration.shares[:-2].any()
         ),
         "The history is sorted by label, so its order was ignored.": history.sorted_by_label,

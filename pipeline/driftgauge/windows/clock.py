@@ -7,6 +7,7 @@ import numpy as np
 
 from driftgauge.arrays import Ints
 from driftgauge.events import Events
+from driftgauge.limits import MAX_CLOCK_LEAD_MS, MAX_CLOCK_LEAP_MS
 
 NEVER = -(2**62)
 
@@ -22,17 +23,22 @@ class Clock:
 class Ticks:
     """The clock after each event of a batch. Events dated after `horizon` leave it alone."""
 
-    def __init__(self, before: Clock, groups: Sequence[Events], horizon: int) -> None:
-        self.horizon = horizon
+    def __init__(self, before: Clock, groups: Sequence[Events], now_ms: int) -> None:
         timed = [(events.offsets, events.times) for events in groups if events.times is not None]
         offsets = np.concatenate([[-1], *(offsets for offsets, _ in timed)])
-        times = np.concatenate([[min(before.last_event, horizon)], *(times for _, times in timed)])
+        times = np.concatenate([[before.last_event], *(times for _, times in timed)])
         order = np.argsort(offsets, kind="stable")
-        order = order[times[order] <= horizon]
-        self._offsets, times = offsets[order], times[order]
-        self._times = np.maximum.accumulate(
-            np.concatenate([[before.time], np.minimum(times[:-1], times[1:])])
-        )
+        self._run(before.time, offsets[order], times[order], now_ms + MAX_CLOCK_LEAD_MS)
+        # One producer with a fast clock would make the events of all others late.
+        allowed = np.maximum(self._times[:-1], now_ms) + MAX_CLOCK_LEAP_MS
+        if (leaps := (self._times[1:] > allowed) & (self._times[:-1] > NEVER)).any():
+            self._run(before.time, offsets[order], times[order], int(allowed[leaps.argmax()]))
+
+    def _run(self, start: int, offsets: Ints, times: Ints, horizon: int) -> None:
+        """The first of `times` is that of the event before the batch."""
+        times[0] = min(times[0], horizon)
+        self.horizon, self._offsets, times = horizon, offsets[times <= horizon], times[times <= horizon]
+        self._times = np.maximum.accumulate(np.concatenate([[start], np.minimum(times[:-1], times[1:])]))
         self.after = Clock(int(self._times[-1]), int(times[-1]))
 
     def at(self, offsets: Ints) -> Ints:

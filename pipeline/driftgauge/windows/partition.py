@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from driftgauge.events import Batch, Events, Reject, screen
-from driftgauge.limits import MAX_CLOCK_LEAD_MS
 from driftgauge.method.verdict import LabelVerdict
 from driftgauge.windows.clock import Clock, Ticks
 from driftgauge.windows.model import Closed, ModelWindows
@@ -47,7 +46,7 @@ class PartitionWindows:
     def add(self, batch: Batch, now_ms: int) -> Outcome:
         """Put the events into windows. Pass each window that closes to `score`, in order."""
         outcome = Outcome(rejects=list(batch.rejects))
-        ticks = Ticks(self.clock, [events for _, events in batch.groups], now_ms + MAX_CLOCK_LEAD_MS)
+        ticks = Ticks(self.clock, [events for _, events in batch.groups], now_ms)
         late: dict[str, list[int]] = {}
         for model, events in batch.groups:
             late.setdefault(model, []).extend(self._route(model, events, ticks, outcome))

@@ -53,7 +53,8 @@ class Engine:
             self._tasks.pop(partition, None)
             self._waiting.pop(partition, None)
             self.status.revoked(partition)
-        self.status.turned(ready=self._intake.membership is not None and not self._waiting)
+        reading = self._intake.owned <= self._intake.placed and not self._waiting
+        self.status.turned(ready=self._intake.membership is not None and reading)
         return deliveries
 
     def build_windows(self, deliveries: dict[int, Delivery]) -> None:
@@ -78,9 +79,10 @@ class Engine:
     def commit(self) -> None:
         self._next_commit = time.monotonic() + self._settings.commit_seconds
         self.catalog.prepare(set())
-        for partition, task in self._tasks.items():
-            with self._or_wait(partition):
+        with self._or_wait():  # With Kafka away, each partition would wait out a timeout of its own.
+            for partition, task in self._tasks.items():
                 self._close_idle_windows(partition, task)
+        for task in self._tasks.values():
             task.work.records += task.windows.retire()
         if tasks := {partition: task for partition, task in self._tasks.items() if task.needs_commit}:
             self._commit(tasks)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, TopicPartition
 
 from driftgauge.errors import Unavailable
 from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, Delivery, by_partition, poll
@@ -101,6 +101,8 @@ class Intake:
         self._consumer.close()
 
     def _assigned(self, consumer: Consumer, places: list[TopicPartition]) -> None:
+        # `place` sets the offsets. Left to fetch them itself, the client never starts if that fetch fails.
+        consumer.incremental_assign([TopicPartition(self._topic, p.partition, OFFSET_END) for p in places])
         self._rebalanced = True
         self.owned |= {place.partition for place in places}
         membership = consumer.consumer_group_metadata()
