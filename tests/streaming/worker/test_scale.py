@@ -34,7 +34,7 @@ def megabytes(worker):
     ("workload", "events"),
     [
         (Workload(dimension=4608, labels=10, window="100s"), 100_000),
-        (Workload(labels=1000, window="600s"), 600_000),
+        (Workload(labels=1000, window="1000s"), 1_000_000),
         (Workload(window="1000s"), 1_000_000),
     ],
     ids=["4608 dimensions", "1000 labels", "a million events"],
