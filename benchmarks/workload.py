@@ -16,6 +16,7 @@ from driftgauge.arrays import Float32, Ints
 from driftgauge.formats.avro import codec
 from driftgauge.formats.wire import Encoder
 from driftgauge.method.gauge import Gauge
+from driftgauge.method.settings import Method
 
 EPOCH_MS = 1_700_000_000_000
 POOL = 10_000
@@ -44,6 +45,7 @@ class Workload:
     window: int | str = 1000
     models: int = 1
     framing: Literal["own", "registry", "foreign", "json"] = "own"
+    method: Method = "default"
 
     def draw(self, rows: int, seed: int) -> tuple[Float32, Ints | None]:
         """Clusters with a spectrum that falls off, as real embeddings have."""
@@ -62,9 +64,8 @@ class Workload:
         baseline = driftgauge.fit(*self.training())
         history = self.draw(rows := max(20_000, 100 * self.labels), 2)
         times = EPOCH_MS + np.arange(rows)
-        return driftgauge.calibrate(
-            baseline, *history, times=times, window=self.window, grace="100ms", resamples=1000
-        )
+        settings = {"window": self.window, "grace": "100ms", "resamples": 1000, "method": self.method}
+        return driftgauge.calibrate(baseline, *history, times=times, **settings)
 
     @cached_property
     def names(self) -> list[str]:

@@ -19,7 +19,7 @@ class Moments:
     @classmethod
     def of(cls, rows: Float32 | Float64) -> Self:
         centred = rows.astype(np.float64)
-        mean = centred.mean(axis=0)
+        mean = np.ones(len(rows)) @ centred / len(rows)  # Several times quicker than `mean`.
         centred -= mean
         return cls(len(rows), mean, centred.T @ centred)
 

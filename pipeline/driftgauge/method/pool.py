@@ -30,7 +30,7 @@ class Pool:
         folded = dense[codes]
         positions = folded.nonzero()[0]
         for code, own in by_code(codes[positions]):
-            _add(moments, code, Moments.of(rows[positions[own]]))
+            _add(moments, code, Moments.of(rows if len(own) == len(rows) else rows.take(positions[own], 0)))
         return cls(codes[~folded], rows[~folded], moments)
 
     def __add__(self, other: Self) -> Self:

@@ -101,7 +101,7 @@ class Projector:
         for code, positions in by_code(codes):
             if code in self._labels:
                 mean, basis = self._labels[code]
-                own = centred[positions]
+                own = centred.take(positions, 0)
                 own -= mean
                 local[positions, : basis.shape[1]] = own @ basis
                 energy[positions, 1] = np.vecdot(own, own)

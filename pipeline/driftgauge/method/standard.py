@@ -39,8 +39,8 @@ class Standard:
         return cls(centre, scale.astype(np.float32)), residuals
 
     def __call__(self, groups: Ints, values: Float32) -> Float32:
-        standard = values - self.centre[groups]
-        standard *= self.scale[groups]
+        standard = values - self.centre.take(groups, 0)
+        standard *= self.scale.take(groups, 0)
         return standard
 
 

@@ -64,6 +64,6 @@ class Traits:
         rivals = np.array(self.rivals)
         fits = self.weights[rivals] @ rows.batch.T + self.biases[rivals, None]
         fits[rivals[:, None] == rows.codes] = -np.inf
-        own = np.vecdot(self.weights[rows.codes], rows.batch) + self.biases[rows.codes]
+        own = np.vecdot(self.weights.take(rows.codes, 0), rows.batch) + self.biases[rows.codes]
         ambiguity: Float32 = fits.max(axis=0) - own
         return ambiguity

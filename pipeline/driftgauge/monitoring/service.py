@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 
+import numpy as np
 from aiohttp import web
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
@@ -38,6 +39,8 @@ def serve_worker(
         finally:
             await runner.cleanup()
 
+    # Once a block this large is freed, glibc keeps smaller ones, and a poll's arrays cause no page faults.
+    np.empty(31 << 20, np.uint8)
     # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
     with threadpool_limits(1):
         asyncio.run(main())

@@ -14,7 +14,7 @@ from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import Unavailable
 from driftgauge.streaming.settings import Cluster
 
-BATCH_MESSAGES = 4_000
+BATCH_MESSAGES = 2_000
 PATIENCE_SECONDS = 45
 """Longer than a dead worker's open transaction can hold a reader up."""
 
