@@ -25,9 +25,11 @@ def environment(name: str) -> Path:
 
 def run_peer(script: str, **job: object) -> Timing:
     """The script reads its job as JSON and prints CPU and wall seconds last."""
-    command = [_pipelines_python(), "-W", "ignore", PEERS / f"{script}.py", json.dumps(job, default=str)]
-    output = subprocess.check_output(command, text=True, timeout=900, cwd=job["folder"])
-    return Timing(*json.loads(output.splitlines()[-1]))
+    command = [_pipelines_python(), PEERS / f"{script}.py", json.dumps(job, default=str)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900, cwd=job["folder"])
+    if done.returncode:
+        raise RuntimeError(f"The peer {script} failed:\n{done.stderr[-3000:]}")
+    return Timing(*json.loads(done.stdout.splitlines()[-1]))
 
 
 @cache

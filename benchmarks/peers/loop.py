@@ -15,7 +15,6 @@ consumer = Consumer(
         "bootstrap.servers": job.bootstrap,
         "group.id": uuid.uuid4().hex,
         "auto.offset.reset": "earliest",
-        "fetch.queue.backoff.ms": 10,
     }
 )
 consumer.subscribe([job.topic])
