@@ -85,6 +85,13 @@ def test_table_gives_the_same_result_however_it_was_saved(tmp_path):
     assert first == second
 
 
+def test_target_encoding_needs_its_target_even_where_no_column_is_categorical(tmp_path):
+    table = write_table(tmp_path / "a.csv", 100, 0)
+    command = ["reference", table, "--model", "m", "--table", "--ignore", "plan", "--categories", "target"]
+    assert "Name it with --target" in run(*command, code=1).stderr
+    assert "Numeric: row, age, version." in run(*command, "--target", "churned").stdout
+
+
 def test_column_that_rarely_repeats_is_pointed_out(tmp_path):
     table = write_table(tmp_path / "a.csv", 100, 0, [f"order-{number}" for number in range(1000)])
     assert "'plan' rarely repeats" in run("reference", table, "--model", "m", "--table").stderr

@@ -31,6 +31,8 @@ class Preparation:
     def __post_init__(self) -> None:
         one_of("categories", self.categories, get_args(tables.Categories))
         one_of("scaling", self.scaling or "none", get_args(Scaling))
+        if self.categories == "target" and not self.target:
+            raise DriftgaugeError("Target encoding needs the column of outcomes. Name it with --target.")
         if self.components is not None and self.components < 1:
             raise DriftgaugeError("components must be at least 1.")
 

@@ -70,11 +70,11 @@ def fit_categorical(table: Table, name: str, kind: Categories, target: str | Non
                 "Leave it out with --ignore, or choose other --categories."
             )
         codes = np.eye(count + 1, count)
-    elif kind == "ordinal":
-        codes = np.arange(count + 1.0)[:, None]
-    else:
+    elif kind == "target" and target:
         outcomes = _outcomes(table, target)
         codes = np.append(np.bincount(rows, outcomes) / np.bincount(rows), outcomes.mean())[:, None]
+    else:
+        codes = np.arange(count + 1.0)[:, None]
     return Categorical(name, tuple(categories), codes)
 
 
@@ -92,9 +92,7 @@ def ascending(table: Table, name: str) -> bool:
     return bool(values[-1] > values[0] and (np.diff(values) >= 0).all())
 
 
-def _outcomes(table: Table, target: str | None) -> Float64:
-    if target is None:
-        raise DriftgaugeError("Target encoding needs the column of outcomes. Name it with --target.")
+def _outcomes(table: Table, target: str) -> Float64:
     cells = column(table, target)
     if looks_numeric(cells):
         return fit_numeric(table, target).encode(cells)[:, 0]
