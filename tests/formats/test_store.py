@@ -141,6 +141,17 @@ def test_the_commands_go_from_files_to_an_active_revision(place, tmp_path):
         assert "has no model 'typo'" in place.models(command, "typo", code=1).stderr
 
 
+def test_a_typed_store_wins_over_the_variable_before_or_after_the_subcommand(folder, tmp_path):
+    other = Store(tmp_path / "other")
+    activate(other, "m", small_gauge())
+    variable = {"DRIFTGAUGE_STORE": other.name}
+    for arguments in (["--store", folder.url, "retire", "m"], ["retire", "m", "--store", folder.url]):
+        activate(folder.store, "m", small_gauge())
+        run("models", *arguments, env=variable)
+        assert (folder.store.active("m"), other.active("m")) == (None, 1)
+    assert states(run("models", "--json", "show", "m", env=variable)) == [("m", 1, True)]
+
+
 def test_another_dimension_needs_a_new_name_or_a_retirement(folder):
     activate(folder.store, "m", small_gauge())
     with pytest.raises(DriftgaugeError, match="active with 12 dimensions"):

@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from driftgauge.formats.store import RevisionInfo
 
 
+# The group reads the variables and hands its values down. Read here too, they would win over `models --store`.
+_store = click.option("--store", help="The baseline store: a folder or an object-storage URL.")
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
 @click.group(invoke_without_command=True)
 @options.store
 @options.as_json
@@ -24,8 +29,8 @@ def models(context: click.Context, store: str, as_json: bool) -> None:
 
 
 @models.command("list")
-@options.store
-@options.as_json
+@_store
+@_as_json
 def list_models(store: str, as_json: bool) -> None:
     """Each model's active revision, or else its newest."""
     from driftgauge.formats.store import Store
@@ -42,8 +47,8 @@ def list_models(store: str, as_json: bool) -> None:
 
 @models.command()
 @click.argument("model")
-@options.store
-@options.as_json
+@_store
+@_as_json
 def show(model: str, store: str, as_json: bool) -> None:
     """A model's revisions, and the settings and notes of the active one."""
     from driftgauge.formats.store import Store
@@ -68,7 +73,7 @@ def show(model: str, store: str, as_json: bool) -> None:
 @models.command()
 @click.argument("model")
 @click.argument("revision", type=click.IntRange(min=1))
-@options.store
+@_store
 def activate(model: str, revision: int, store: str) -> None:
     """Put a calibrated revision into service."""
     from driftgauge.formats.store import Store
@@ -79,7 +84,7 @@ def activate(model: str, revision: int, store: str) -> None:
 
 @models.command()
 @click.argument("model")
-@options.store
+@_store
 def rollback(model: str, store: str) -> None:
     """Return to the revision that was active before."""
     from driftgauge.formats.store import Store
@@ -89,7 +94,7 @@ def rollback(model: str, store: str) -> None:
 
 @models.command()
 @click.argument("model")
-@options.store
+@_store
 def retire(model: str, store: str) -> None:
     """Stop scoring a model. Its revisions stay."""
     from driftgauge.formats.store import Store
