@@ -80,6 +80,13 @@ def test_a_hot_model_spreads_evenly_under_its_own_key(bootstrap, topic):
     assert min(shares.values()) > 800
 
 
+@pytest.mark.parametrize("name", ["bootstrap.servers", "metadata.broker.list"])
+def test_the_address_may_come_from_the_properties(bootstrap, topic, name):
+    with Producer("m", topic=topic, properties={name: bootstrap}) as producer:
+        producer.send([1, 2])
+    assert len(consume(bootstrap, topic)) == 1
+
+
 def test_sampling_publishes_its_share(bootstrap, topic):
     with Producer("m", topic=topic, properties={"bootstrap.servers": bootstrap}, sample=0.25) as producer:
         taken = producer.send_batch(np.ones((2000, 2))) + sum(producer.send([1, 1]) for _ in range(2000))

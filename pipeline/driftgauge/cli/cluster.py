@@ -33,8 +33,7 @@ def make_cluster(bootstrap: str | None, kafka_config: Path | None) -> "Cluster":
         # A secret that was made with `echo` ends in a newline, and Compose passes an unset variable as empty.
         if variable.startswith(_PREFIX) and value.strip() and not _NO_SETTING.fullmatch(name):
             properties[name if name == "log_level" else name.replace("_", ".")] = value.strip()
-    address = bootstrap or properties.get("bootstrap.servers") or properties.get("metadata.broker.list")
-    return Cluster(address or defaults.BOOTSTRAP, properties)
+    return Cluster.at(bootstrap, properties)
 
 
 cluster = bundle(

@@ -93,9 +93,8 @@ class Producer:
             "queue.buffering.max.kbytes": buffer_mb * 1024,
             "partitioner": "murmur2_random",  # As in Java, so that all of a model's producers agree.
         }
-        properties = properties or {}
-        bootstrap = bootstrap or properties.get("bootstrap.servers", defaults.BOOTSTRAP)
-        config = Cluster(bootstrap, properties).config(tuning, {"partitioner": "random"} if spread else {})
+        cluster = Cluster.at(bootstrap, properties or {})
+        config = cluster.config(tuning, {"partitioner": "random"} if spread else {})
         self._outbox = Outbox(config, topic, self.model, wait=when_full == "wait")
         weakref.finalize(self, self._outbox.retire).atexit = False
 

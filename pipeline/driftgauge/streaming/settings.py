@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from confluent_kafka import KafkaException
 
@@ -18,7 +18,7 @@ log = logging.getLogger("driftgauge.librdkafka")
 IDENTITIES = frozenset({"transactional.id", "group.instance.id"})
 """Ignored. Each names one client, and all the clients that share the settings would fence each other."""
 
-_ADDRESSES = {"bootstrap.servers", "metadata.broker.list"}
+_ADDRESSES = ("bootstrap.servers", "metadata.broker.list")
 _SET_BY_TRANSACTIONS = {
     "acks",
     "request.required.acks",
@@ -65,6 +65,12 @@ class Cluster:
                 f"These settings are for Kafka's Java client, and driftgauge uses librdkafka:{''.join(remedies)}"
             )
 
+    @classmethod
+    def at(cls, bootstrap: str | None, properties: Mapping[str, str]) -> Self:
+        """At `bootstrap`, or else at the properties' address, or else at the default."""
+        addresses = (bootstrap, *map(properties.get, _ADDRESSES))
+        return cls(next(filter(None, addresses), BOOTSTRAP), properties)
+
     def config(
         self, defaults: Mapping[str, Any] | None = None, required: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
@@ -73,9 +79,7 @@ class Cluster:
         The client must be polled, or its log lines and errors pile up.
         """
         required = required or {}
-        ignored = (
-            IDENTITIES | _ADDRESSES | (_SET_BY_TRANSACTIONS if "transactional.id" in required else set())
-        )
+        ignored = IDENTITIES.union(_ADDRESSES, _SET_BY_TRANSACTIONS if "transactional.id" in required else ())
         return {
             "client.id": "driftgauge",
             "logger": _ClientLog(self),
