@@ -44,12 +44,17 @@ class Source:
     endless: bool = False
     on_progress: Callable[[int, int | None], None] | None = None
     skipped: Skipped = field(default_factory=Skipped)
+    labelled: bool = False
+    """Whether any of the model's events that the last pass read had a label."""
 
     def batches(self, model: str) -> Iterator[Batch]:
         """One partition after another. A topic's batches hold all models; a file's events are `model`'s."""
-        self.skipped = Skipped()
+        self.skipped, self.labelled = Skipped(), False
         done, total = 0, self.size() if self.on_progress else None
         for batch in self.read(model):
+            self.labelled = self.labelled or any(
+                events.labels.any() for name, events in batch.groups if name == model
+            )
             yield batch
             done += sum(len(events) for _, events in batch.groups) + len(batch.rejects)
             if self.on_progress:

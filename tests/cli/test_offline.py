@@ -8,8 +8,9 @@ import pytest
 from confluent_kafka import Producer
 
 from driftgauge import Store
+from driftgauge.limits import MAX_LISTED_LABELS
 from tests.support.commands import run
-from tests.support.streams import EPOCH_MS, draw, messages
+from tests.support.streams import EPOCH_MS, activate, draw, messages, small_gauge
 
 QUICK = ("--window", 100, "--resamples", 500)
 
@@ -84,9 +85,19 @@ def test_time_windows_go_through_calibrate_and_score(cli):
     assert (empty["status"], empty["fdd"], empty["drift"]) == ("too_few_events", None, False)
 
 
-def test_events_without_the_baselines_labels_are_remarked_on(calibrated):
-    assert "--label-column" in calibrated("score", draw(200, 3)[:1]).stderr
-    assert "--label-column" not in calibrated("score", draw(200, 3)).stderr
+@pytest.mark.parametrize("labels", [3, MAX_LISTED_LABELS + 1])
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_events_without_the_baselines_labels_are_remarked_on(cli, labels, options):
+    activate(cli.store, "m", small_gauge(labels=labels))
+    traffic = draw(200, 3, labels=labels)
+    assert "--label-column" in cli("score", traffic[:1], *options).stderr
+    assert not cli("score", traffic, *options).stderr
+
+
+def test_a_baseline_without_labels_asks_for_none(cli):
+    cli("fit", draw(3000, 1)[:1])
+    cli("calibrate", draw(3000, 2)[:1], *QUICK)
+    assert not cli("score", draw(200, 3)[:1]).stderr
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from driftgauge.cli.printing import plain, remark
+from driftgauge.cli.printing import plain
 
 if TYPE_CHECKING:
     from driftgauge.windows.record import DriftRecord
@@ -28,17 +28,13 @@ def line(record: "DriftRecord") -> str:
 def printed(records: Iterable["DriftRecord"]) -> Iterator["DriftRecord"]:
     """Print the table while the records pass through, and a count at the end."""
     windows = drifts = alerts = 0
-    unlabelled = True
     for record in records:
         if not windows:
             click.secho(HEADER, bold=True)
         click.echo(line(record))
         windows, drifts, alerts = windows + 1, drifts + record.drift, alerts + record.alert
-        unlabelled &= bool(record.labels) and not any(entry.count for entry in record.labels)
         yield record
     click.echo(f"{windows:,} windows: {drifts:,} with drift, {alerts:,} with an alert.")
-    if windows and unlabelled:
-        remark("The baseline has labels and these events have none. Check --label-column or --label-field.")
 
 
 def _bar(record: "DriftRecord") -> str:

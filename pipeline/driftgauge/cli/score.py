@@ -69,6 +69,8 @@ def score(
         deque(records, maxlen=0)
     if text := source.skipped_remark():
         remark(text)
+    if chosen.gauge.baseline.labels and not source.labelled:
+        remark("The baseline has labels and these events have none. Check --label-column or --label-field.")
 
 
 def _json_lines(records: Iterable["DriftRecord"]) -> Iterator["DriftRecord"]:
