@@ -55,24 +55,24 @@ def test_a_missing_or_unsound_split_is_named(folder):
     assert "0 files named stream.*" in run("evaluate", folder, code=1).output
 
 
-def test_options_name_the_columns_and_the_model(folder):
-    expected = run("evaluate", folder, *QUICK, "--json").stdout
+@pytest.mark.parametrize(
+    "command",
+    [
+        "splits",
+        "paper --detector driftgauge --runs 1",
+        "sensitivity --detector driftgauge --runs 1 --alpha 0.1 --components 4",
+    ],
+)
+def test_options_name_the_columns_and_the_model(folder, command):
+    arguments = ["evaluate", *command.split(), folder, *QUICK, "--json"]
+    expected = run(*arguments).stdout
     for path in folder.glob("*.npz"):
         with np.load(path) as arrays:
             rows, labels = arrays["embeddings"], arrays["labels"]
         models = np.repeat(["ours", "theirs"], len(rows))
         np.savez(path, hidden=np.r_[rows, -rows], logits=np.r_[rows, rows], top=np.tile(labels, 2), by=models)
-    names = (
-        "--embedding-column",
-        "hidden",
-        "--label-column",
-        "top",
-        "--model-column",
-        "by",
-        "--model",
-        "ours",
-    )
-    assert run("evaluate", folder, *QUICK, *names, "--json").stdout == expected
+    names = ["--embedding-column=hidden", "--label-column=top", "--model-column=by", "--model=ours"]
+    assert run(*arguments, *names).stdout == expected
 
 
 def test_help_lists_the_studies_too():

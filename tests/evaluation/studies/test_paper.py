@@ -82,6 +82,13 @@ def test_timing_has_a_row_for_each_size_and_a_plot(tmp_path):
     assert "Reference rows" in (tmp_path / "timing.svg").read_text()
 
 
+def test_poster_has_a_row_for_each_generated_stream():
+    found = rows("poster", *detectors("ks"), "--threshold", "published")
+    assert [(row["data_set"], row["metric"], row["value"]) for row in found] == [
+        (name, "latency", 0) for name in ("sea", "agraw1", "agraw2")
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

@@ -1,16 +1,17 @@
 """The protocol of K. Kanniainen, "Evaluating Data Distribution Based Concept Drift Detectors" (2023)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from driftgauge.detectors import DriftTest, Preparation, Reference, Rule
 from driftgauge.detectors.encoder import Scaling, row_count, take
 from driftgauge.evaluation.studies.gauges import GAUGES, gauge_alarms
-from driftgauge.evaluation.studies.streams import Stream, load
+from driftgauge.evaluation.studies.streams import REAL, SYNTHETIC, Stream, generate, load
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,25 @@ def alarms(detector: str, stream: Stream, rule: Rule) -> list[bool]:
         return gauge_alarms(detector, reference, list(map(reference.encoder.encode, stream.batches)), rule)
     test = DriftTest(detector, reference, rule)
     return [test.test(batch).drift for batch in stream.batches]
+
+
+def compare(
+    folder: Path | None,
+    data_sets: Sequence[str],
+    detectors: Sequence[str],
+    rule: Rule,
+    width: int,
+    preparation: Mapping[str, Any],
+) -> Iterator[tuple[str, str, tuple[float, float]]]:
+    """Each data set, detector and pair of metrics. Without a folder, the streams are generated.
+
+    `preparation` holds the fields of `Preparation` that differ from each stream's own.
+    """
+    for name in data_sets or (SYNTHETIC + REAL if folder else SYNTHETIC):
+        stream = load(folder, name) if folder else generate(name, width, rule.seed)
+        stream = replace(stream, preparation=replace(stream.preparation, **preparation))
+        for detector in detectors:
+            yield name, detector, stream.metrics(alarms(detector, stream, rule))
 
 
 def reproduce(folder: Path, seed: int) -> Iterator[tuple[Cell, tuple[float, float]]]:

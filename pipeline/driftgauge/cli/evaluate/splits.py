@@ -4,16 +4,15 @@ from typing import TYPE_CHECKING
 import click
 
 from driftgauge import defaults
-from driftgauge.cli import compare, options
+from driftgauge.cli import options
 from driftgauge.cli.calibrate import settings
-from driftgauge.cli.columns import columns
+from driftgauge.cli.evaluate import shared
 from driftgauge.cli.options import option
 from driftgauge.cli.printing import print_json, print_table, progress, remark
 
 if TYPE_CHECKING:
     from driftgauge.evaluation.drawing import Traffic
     from driftgauge.evaluation.protocol import Evaluation
-    from driftgauge.formats.files import Columns
     from driftgauge.method.settings import CalibrationSettings
 
 _RULES = {
@@ -25,23 +24,8 @@ _RULES = {
 }
 
 
-class _SplitsByDefault(click.Group):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*self.commands, *ctx.help_option_names):
-            args = ["splits", *args]
-        return super().parse_args(ctx, args)
-
-
-@click.group(cls=_SplitsByDefault, commands=compare.COMMANDS, subcommand_metavar="FOLDER | COMMAND [ARGS]...")
-def evaluate() -> None:
-    """Measure how well drift is detected.
-
-    `driftgauge evaluate FOLDER` is short for `driftgauge evaluate splits FOLDER`.
-    """
-
-
-@evaluate.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.command()
+@click.argument("folder", type=shared.FOLDER)
 @option(
     "--window",
     "sizes",
@@ -50,7 +34,7 @@ def evaluate() -> None:
     type=click.IntRange(1, 1_000_000),
     help="Events per window. May be repeated.",
 )
-@compare.traffic
+@shared.traffic
 @option(
     "--windows",
     default=100,
@@ -60,10 +44,9 @@ def evaluate() -> None:
 @option("--components", default=defaults.COMPONENTS, help="Principal components of all events.")
 @option("--label-components", default=defaults.LABEL_COMPONENTS, help="Those of each label.")
 @settings
-@columns
-@option("--model", help="With --model-column: whose rows to read.")
+@shared.read_splits
 @options.as_json
-@compare.plot
+@shared.plot
 def splits(
     folder: Path,
     sizes: tuple[int, ...],
@@ -72,8 +55,7 @@ def splits(
     components: int,
     label_components: int,
     settings: "CalibrationSettings",
-    columns: "Columns",
-    model: str | None,
+    read_splits: shared.ReadSplits,
     as_json: bool,
     plot: Path | None,
 ) -> None:
@@ -84,7 +66,6 @@ def splits(
     """
     from driftgauge.evaluation.drawing import Drawer
     from driftgauge.evaluation.protocol import evaluate_gauge
-    from driftgauge.evaluation.splits import load_splits
     from driftgauge.method.baseline import fit_baseline
     from driftgauge.method.calibration import calibrate
     from driftgauge.method.sizes import WindowSize
@@ -92,7 +73,7 @@ def splits(
     if plot:
         from driftgauge.evaluation.plots import plot_evaluations  # A missing extra shows before the work.
 
-    data = load_splits(folder, columns, model)
+    data = read_splits(folder)
     baseline = fit_baseline(lambda: [data.train], components, label_components)
     evaluations = []
     for size in sizes:
