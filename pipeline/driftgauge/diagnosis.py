@@ -96,7 +96,7 @@ def _store(store: Store) -> Remarks:
     in_service, idle = 0, []
     for model in store.models():
         try:
-            if _active(store, model):
+            if store.active_revision(model):
                 in_service += 1
             else:
                 idle.append(model)
@@ -129,7 +129,7 @@ def _events(admin: AdminClient, settings: WorkerSettings, store: Store, decoder:
     @cache
     def baseline(model: str) -> Revision | None:
         try:
-            return _active(store, model)
+            return store.active_revision(model)
         except Unreadable:  # The store's check has told why.
             damaged.add(model)
             return None
@@ -190,11 +190,6 @@ def _rejected(subject: str, rejects: list[Reject], total: int) -> tuple[Level, s
         f"{subject}: {len(rejects):,} of {total:,} would be dead letters. The last: {last.detail}. {remedy}"
     )
     return "fail" if 2 * len(rejects) >= total else "warn", text
-
-
-def _active(store: Store, model: str) -> Revision | None:
-    number = store.active(model)
-    return store.revision(model, number) if number else None
 
 
 def _some(names: list[str]) -> str:

@@ -12,12 +12,12 @@ def objection(store: Store, model: str, history: Source) -> str | None:
     from scipy.special import bdtrc
 
     try:
-        number = store.active(model)
-        active = store.revision(model, number) if number else None
+        active = store.active_revision(model)
     except Unreadable as error:
         return f"the active revision cannot vouch for the history ({error})"
     if active is None:
         return None
+    number = active.id.number
     windows = drifts = alerts = 0
     for record in history.score(model, active):
         windows += record.status == "scored"
