@@ -25,7 +25,7 @@ def doctor(settings: "WorkerSettings", decoder: "Decoder", store: str, as_json: 
     It looks at the connection, permissions, topics, store and the latest events. It changes nothing, and
     is safe beside running workers. It exits with 1 if a check fails.
     """
-    from driftgauge.diagnosis import diagnose
+    from driftgauge.diagnosis.checks import diagnose
 
     failures = 0
     for finding in diagnose(settings, store, decoder):

@@ -1,0 +1,1 @@
+"""The checks behind `driftgauge doctor`. They write nothing and join no group."""
