@@ -1,7 +1,9 @@
 """Where history comes from: a file, or a replay of a topic."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,6 +12,9 @@ from typing import TYPE_CHECKING
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Batch, Events, Reject, screen
 from driftgauge.formats.files import Columns, count_rows, read_events
+from driftgauge.formats.files.opening import naming, open_table
+from driftgauge.formats.files.table import Chunk
+from driftgauge.method.sizes import parse_duration
 from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.record import DriftRecord
 from driftgauge.windows.window import Revision
@@ -87,6 +92,33 @@ class Source:
         if not found:
             raise self._nothing_found(model)
 
+    def table(self, names: Sequence[str] | None = None) -> Iterator[Chunk]:
+        """A file's raw columns: those named, or all."""
+        if not (self.path and self.columns):
+            raise DriftgaugeError(
+                "A table must be a file. A topic's events are read as vectors, without --table."
+            )
+        if self.columns.model:
+            raise DriftgaugeError("--model-column does not apply to a table. Give one file for each model.")
+        table = open_table(self.path, self.columns.encoding)
+        with naming(self.path):
+            # A column without a name is a saved row index, or comes of a separator at the end of each line.
+            names = names or [name for name in table.names if not name.startswith("Unnamed: ")]
+            spellings = {name.casefold(): name for name in table.names}
+            found = {
+                name: name if name in table.names else spellings.get(name.casefold(), "") for name in names
+            }
+            for name in (name for name in names if not found[name]):
+                raise DriftgaugeError(
+                    f"The reference has a column {name!r}, and this table has none. Add it."
+                )
+            empty = True
+            for chunk in table.chunks(list(found.values())):
+                empty = False
+                yield {name: chunk[spelling] for name, spelling in found.items()}
+            if empty:
+                raise DriftgaugeError("The table has no rows. Give one with a header and data.")
+
     def _skip(self, model: str, rejects: list[Reject]) -> None:
         self.skipped.add([reject for reject in rejects if reject.model in (model, None)])
 
@@ -141,3 +173,28 @@ def split_kafka_url(url: str) -> tuple[str, str]:
     if not brokers or not (topic := path.strip("/")):
         raise DriftgaugeError(f"{url} is not of the form kafka://HOST:PORT/TOPIC.")
     return brokers, topic
+
+
+def time_range(since: str | None, until: str | None, follow: bool) -> tuple[int | None, int | None]:
+    """A replay's bounds in milliseconds. One that follows the topic starts now, unless told otherwise."""
+    if follow and until:
+        raise DriftgaugeError("--follow never ends, so it cannot go with --until.")
+    start, stop = _moment("0s" if follow and since is None else since), _moment(until)
+    if start is not None and stop is not None and start >= stop:
+        raise DriftgaugeError(f"--since {since} is not before --until {until}.")
+    return start, stop
+
+
+def _moment(text: str | None) -> int | None:
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    except ValueError:
+        try:
+            return round(time.time() * 1000) - parse_duration(text)
+        except DriftgaugeError:
+            raise DriftgaugeError(
+                f"{text!r} is not a time. Write 2027-01-31T12:00, or 7d for a week ago."
+            ) from None

@@ -93,9 +93,9 @@ def calibrate(
     size = WindowSize.parse(window, grace)
     baselines = Store(store)
     baseline = baselines.baseline(model, _number(baselines, model, revision))
-    with reading(source, "Calibrating"):
+    with reading(source, "Calibrating") as advance:
         history = source.events(model, baseline.dimension)
-        gauge = calibrate_events(baseline, history, size, settings, source.on_progress or (lambda *_: None))
+        gauge = calibrate_events(baseline, history, size, settings, advance)
     saved = baselines.save(model, gauge, source.name)
     click.echo(
         f"Calibrated {plain(model)} as revision {saved}: windows of {size}, {gauge.calibration.rows:,} events."

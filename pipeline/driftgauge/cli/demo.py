@@ -35,7 +35,10 @@ def demo(
     topic: str,
     seed: int,
 ) -> None:
-    """The whole pipeline on handwritten digits, with nothing to set up."""
+    """Run the whole pipeline, with nothing to set up.
+
+    A small network reads handwritten digits, and then meets one that it never saw.
+    """
     if traffic_only and not (bootstrap and store):
         raise click.UsageError("--traffic-only needs the --bootstrap and --store that your worker uses.")
     for number in (signal.SIGINT, signal.SIGTERM):  # A shell's background job starts with SIGINT ignored.
@@ -44,12 +47,11 @@ def demo(
         from threadpoolctl import threadpool_limits
 
         from driftgauge.demo.digits import UNSEEN
-        from driftgauge.demo.pipeline import embedded_cluster, running_worker, worker_settings
-        from driftgauge.demo.traffic import HISTORY_TOPIC, Traffic
+        from driftgauge.demo.pipeline import create_topics, embedded_cluster, running_worker, worker_settings
+        from driftgauge.demo.traffic import Traffic
         from driftgauge.formats.store import Store
         from driftgauge.formats.wire import Decoder
         from driftgauge.monitoring.server import running_monitor
-        from driftgauge.streaming import topics
 
         stack.enter_context(threadpool_limits(1))
         cluster = (
@@ -58,16 +60,12 @@ def demo(
         baselines = Store(store or stack.enter_context(TemporaryDirectory(prefix="driftgauge-demo-")))
         settings = worker_settings(cluster)
         topic = topic if traffic_only else settings.topic
-        needed = [topics.events_topic(HISTORY_TOPIC), topics.events_topic(topic)]
-        if not traffic_only:
-            needed.append(topics.drift_topic(settings.drift_topic))
-        topics.ensure_topics(topics.connect(cluster), *needed)
+        create_topics(cluster, topic, None if traffic_only else settings.drift_topic)
 
         remark(f"Training a small network on every digit but {UNSEEN}.")
-        # Prometheus needs minutes to show what a terminal shows in seconds.
-        traffic = Traffic(cluster, seed, window_seconds=2.0 if traffic_only and not windows else 0.5)
+        traffic = Traffic(cluster, seed, windows, scraped=traffic_only)
         traffic.set_up(baselines, remark)
-        shares = traffic.publish(topic, windows, cycle=min(windows or 150, 150 if traffic_only else 60))
+        shares = traffic.publish(topic)
         stack.callback(shares.close)
         if traffic_only:
             remark(f"Publishing to {topic}.")

@@ -1,6 +1,5 @@
 """`score --detector`: its options, which reach the command as the argument `detection`, and its printing."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,6 @@ from driftgauge.errors import DriftgaugeError
 if TYPE_CHECKING:
     from driftgauge.detectors import Rule
     from driftgauge.detectors.scoring import DetectorRecord
-    from driftgauge.formats.files.table import Chunk
     from driftgauge.sources import Source
 
 MAX_WINDOW = 100_000
@@ -93,7 +91,7 @@ def score_rows(detection: Detection, source: "Source", model: str, store: str, a
     reference = Reference.load(Store(store), model)
     encoder = reference.encoder
     if encoder.columns and source.path:
-        rows = scoring.encoded_chunks(encoder, table_chunks(source, encoder.columns))
+        rows = scoring.encoded_chunks(encoder, source.table(encoder.columns))
     else:
         rows = scoring.encoded_events(encoder, source.events(model, encoder.width))
     test = DriftTest(detection.detector, reference, detection.rule)
@@ -116,32 +114,6 @@ def score_rows(detection: Detection, source: "Source", model: str, store: str, a
         click.echo(f"{windows:,} windows: {drifts:,} with drift.")
     if text := source.skipped_remark():
         remark(text)
-
-
-def table_chunks(source: "Source", names: Sequence[str] | None = None) -> Iterator["Chunk"]:
-    """A file's raw columns: those named, or all."""
-    from driftgauge.formats.files.opening import naming, open_table
-
-    if not (source.path and source.columns):
-        raise DriftgaugeError(
-            "A table must be a file. A topic's events are read as vectors, without --table."
-        )
-    if source.columns.model:
-        raise DriftgaugeError("--model-column does not apply to a table. Give one file for each model.")
-    table = open_table(source.path, source.columns.encoding)
-    with naming(source.path):
-        # A column without a name is a saved row index, or comes of a separator at the end of each line.
-        names = names or [name for name in table.names if not name.startswith("Unnamed: ")]
-        spellings = {name.casefold(): name for name in table.names}
-        found = {name: name if name in table.names else spellings.get(name.casefold(), "") for name in names}
-        for name in (name for name in names if not found[name]):
-            raise DriftgaugeError(f"The reference has a column {name!r}, and this table has none. Add it.")
-        empty = True
-        for chunk in table.chunks(list(found.values())):
-            empty = False
-            yield {name: chunk[spelling] for name, spelling in found.items()}
-        if empty:
-            raise DriftgaugeError("The table has no rows. Give one with a header and data.")
 
 
 def _line(record: "DetectorRecord") -> str:

@@ -87,13 +87,13 @@ def _print(record: "DriftRecord", explanation: "Explanation") -> None:
     cause = f" ({record.cause.replace('_', ' ')})" if record.cause else ""
     place = f"offsets {record.first_offset} to {record.last_offset}"
     click.secho(plain(f"{record.model}: {verdict}{cause} in {record.count:,} events, {place}"), bold=True)
-    for number, cluster_ in enumerate(explanation.clusters, 1):
-        shares = f"{cluster_.share:.1%} of this window, {cluster_.baseline_share:.1%} of the baseline"
-        labels = ", ".join(f"{part.label} ({part.count:,})" for part in cluster_.labels)
+    for number, found in enumerate(explanation.clusters, 1):
+        shares = f"{found.share:.1%} of this window, {found.baseline_share:.1%} of the baseline"
+        labels = ", ".join(f"{part.label} ({part.count:,})" for part in found.labels)
         click.secho(f"\nCluster {number}: {shares}", bold=True)
-        click.echo(plain(f"{cluster_.count:,} events{labels and ', labelled '}{labels}"))
+        click.echo(plain(f"{found.count:,} events{labels and ', labelled '}{labels}"))
         rows: list[list[object]] = [
-            [e.offset, e.id or "-", e.label or "-", _time(e.time)] for e in cluster_.events
+            [e.offset, e.id or "-", e.label or "-", _time(e.time)] for e in found.events
         ]
         print_table(["offset", "id", "label", "time (UTC)"], rows)
     if explanation.picture.window:

@@ -26,9 +26,10 @@ if TYPE_CHECKING:
 )
 @source
 def fit(source: "Source", model: str, store: str, components: int, label_components: int) -> None:
-    """Fit a baseline: a PCA and a Gaussian for all events, and for each label.
+    """Fit a baseline, for all events and for each label.
 
-    SOURCE is a file or kafka://HOST:PORT/TOPIC. PCA sizes are lowered to what the data supports.
+    SOURCE is a file or kafka://HOST:PORT/TOPIC. The baseline is a PCA and a Gaussian, and PCA sizes are
+    lowered to what the data supports.
     """
     from driftgauge.formats.store import Store
     from driftgauge.method.baseline import fit_baseline

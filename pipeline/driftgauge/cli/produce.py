@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from driftgauge.streaming.registry import Registry
     from driftgauge.streaming.settings import Cluster
 
-DELIVERY_SECONDS = 30
-
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
@@ -38,35 +36,13 @@ def produce(
 ) -> None:
     """Publish a file of embeddings to the topic."""
     from driftgauge.formats.files import count_rows, read_events
-    from driftgauge.streaming.permissions import Acl, require
-    from driftgauge.streaming.producer import Producer
-    from driftgauge.streaming.topics import connect, ensure_topics, events_topic
+    from driftgauge.streaming.bulk import bulk_producer, publish
 
     total = count_rows(file, columns)
-    admin = connect(cluster)
-    ensure_topics(admin, events_topic(topic))
-    require(admin, cluster, [Acl("Write", "topic", topic)])
-    if registry:
-        registry.register(topic, guid_header)
-    producer = Producer(
-        model,
-        cluster.bootstrap,
-        topic,
-        {"message.timeout.ms": str(DELIVERY_SECONDS * 1000), **cluster.properties},
-        spread=spread,
-        when_full="wait",
-        registry=registry,
-        guid_header=guid_header,
-    )
+    producer = bulk_producer(model, cluster, topic, spread=spread, registry=registry, guid_header=guid_header)
     try:
         with producer, progress("Publishing") as advance:
-            for events in read_events(file, columns, model):
-                times = None if events.times is None else events.times.astype("datetime64[ms]")
-                producer.send_batch(events.embeddings, events.labels, events.ids, times)
-                counts = producer.counts
-                advance(counts.accepted, total)
-                if counts.failed or counts.dropped or counts.invalid:
-                    break
+            publish(producer, read_events(file, columns, model), lambda done: advance(done, total))
     finally:
         published = producer.counts.accepted - producer.counts.failed
         click.echo(plain(f"Published {published:,} events of {model} to {topic}."))

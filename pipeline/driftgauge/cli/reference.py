@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from driftgauge.cli import options
-from driftgauge.cli.detecting import table_chunks
 from driftgauge.cli.options import bundle, option
 from driftgauge.cli.printing import plain, remark
 from driftgauge.cli.source import reading, source
@@ -84,7 +83,6 @@ def reference(
 
     from driftgauge.detectors import Reference
     from driftgauge.detectors.sampling import keep
-    from driftgauge.detectors.tables import ascending
     from driftgauge.formats.files import Columns
     from driftgauge.formats.store import Store
     from driftgauge.sources import file_source
@@ -92,7 +90,7 @@ def reference(
     def read(origin: "Source", rng: np.random.Generator | None) -> Any:
         vectors = ({"rows": events.embeddings} for events in origin.events(model))
         with reading(origin, "Reading"):
-            kept, seen = keep(table_chunks(origin) if table else vectors, max_rows, rng)
+            kept, seen = keep(origin.table() if table else vectors, max_rows, rng)
         if seen > max_rows:
             remark(f"Kept {max_rows:,} of the {seen:,} rows of {origin.name}. --max-rows changes that.")
         return kept if table else kept["rows"]
@@ -111,11 +109,5 @@ def reference(
     for kind, columns in (("Numeric", fitted.encoder.numeric), ("Categorical", fitted.encoder.categorical)):
         if columns:
             click.echo(f"{kind}: {', '.join(plain(column.name) for column in columns)}.")
-    for column in fitted.encoder.numeric:
-        if ascending(data, column.name):
-            remark(
-                f"Column {column.name!r} only rises. If it is an id or a time it will always drift: --ignore it."
-            )
-    for texts in fitted.encoder.categorical:
-        if 2 * len(texts.categories) > len(fitted.rows):
-            remark(f"Column {texts.name!r} rarely repeats. If it is an id, a date or free text: --ignore it.")
+    for doubt in fitted.doubts(data):
+        remark(doubt)

@@ -1,9 +1,7 @@
 """SOURCE, a file or a topic, with the options that go with each."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,7 +30,7 @@ def open_source(
     decoder: "Decoder",
     follow: bool = False,
 ) -> "Source":
-    from driftgauge.sources import file_source, split_kafka_url, topic_source
+    from driftgauge.sources import file_source, split_kafka_url, time_range, topic_source
 
     _refuse_misplaced_options(location)
     if not location.startswith("kafka://"):
@@ -45,13 +43,7 @@ def open_source(
     from driftgauge.streaming.replay import Replay
 
     bootstrap, topic = split_kafka_url(location)
-    start, stop = _moment(since), _moment(until)
-    if start is not None and stop is not None and start >= stop:
-        raise DriftgaugeError(f"--since {since} is not before --until {until}.")
-    if follow and until:
-        raise DriftgaugeError("--follow never ends, so it cannot go with --until.")
-    if follow and start is None:
-        start = _moment("0s")
+    start, stop = time_range(since, until, follow)
     replay = Replay.between(make_cluster(bootstrap, kafka_config), topic, decoder, start, stop)
     return topic_source(replay, follow=follow)
 
@@ -89,26 +81,9 @@ followed_source = bundle(
 
 
 @contextmanager
-def reading(source: "Source", title: str) -> Iterator[None]:
+def reading(source: "Source", title: str) -> Iterator[Callable[[int, int | None], None]]:
     """Show progress, and afterwards what was left out."""
     with progress(title) as source.on_progress:
-        yield
+        yield source.on_progress
     if text := source.skipped_remark():
         remark(text)
-
-
-def _moment(text: str | None) -> int | None:
-    from driftgauge.method.sizes import parse_duration
-
-    if text is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-    except ValueError:
-        try:
-            return round(time.time() * 1000) - parse_duration(text)
-        except DriftgaugeError:
-            raise DriftgaugeError(
-                f"{text!r} is not a time. Write 2027-01-31T12:00, or 7d for a week ago."
-            ) from None

@@ -1,4 +1,4 @@
-"""The demo's broker, worker and monitor. All run inside this process, so none can outlive it."""
+"""The demo's broker, topics and worker. Broker and worker run inside this process, so neither can outlive it."""
 
 import threading
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from driftgauge.formats.avro import codec
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.service import serve_worker
+from driftgauge.streaming import topics
 from driftgauge.streaming.reading import by_partition, poll, reader
 from driftgauge.streaming.replay import Replay
 from driftgauge.streaming.settings import Cluster
@@ -43,6 +44,14 @@ def embedded_cluster() -> Iterator[Cluster]:
     for topic in (HISTORY_TOPIC, *worker_settings(cluster).topics):
         host.list_topics(topic, timeout=10)
     yield cluster
+
+
+def create_topics(cluster: Cluster, topic: str, drift_topic: str | None) -> None:
+    """Those that are written or read before a worker has made its own."""
+    needed = [topics.events_topic(HISTORY_TOPIC), topics.events_topic(topic)]
+    if drift_topic:
+        needed.append(topics.drift_topic(drift_topic))
+    topics.ensure_topics(topics.connect(cluster), *needed)
 
 
 @contextmanager

@@ -27,8 +27,13 @@ HISTORY_EVENTS = 12_000
 
 
 class Traffic:
-    def __init__(self, cluster: Cluster, seed: int, window_seconds: float) -> None:
-        self._cluster, self._seed, self._window_seconds = cluster, seed, window_seconds
+    """Endless without `windows`. It is slower if `scraped`: Prometheus needs minutes to show a drift."""
+
+    def __init__(self, cluster: Cluster, seed: int, windows: int | None, *, scraped: bool) -> None:
+        self._cluster, self._seed, self._windows = cluster, seed, windows
+        self._window_seconds = 2.0 if scraped and not windows else 0.5
+        longest = 150 if scraped else 60
+        self._cycle = min(windows or longest, longest)
         self._model = DigitsModel(seed)
 
     def set_up(self, store: Store, say: Callable[[str], None]) -> None:
@@ -37,15 +42,15 @@ class Traffic:
         say("Publishing clean history, and calibrating from a replay of it.")
         history = topic_source(self._publish_history())
         settings = CalibrationSettings(resamples=2_000, seed=self._seed)
-        gauge = calibrate(baseline, history.events(MODEL), WindowSize(WINDOW), settings, lambda *_: None)
+        gauge = calibrate(baseline, history.events(MODEL), WindowSize(WINDOW), settings)
         store.activate(MODEL, store.save(MODEL, gauge, history.name))
 
-    def publish(self, topic: str, windows: int | None, cycle: int) -> Generator[float]:
+    def publish(self, topic: str) -> Generator[float]:
         """Publish a window's worth at a time, and yield its share of the unseen digit."""
         with self._producer(topic) as producer:
-            for number in islice(count(), windows):
+            for number in islice(count(), self._windows):
                 due = time.monotonic() + self._window_seconds
-                share = _unseen_share(number % cycle / cycle)
+                share = _unseen_share(number % self._cycle / self._cycle)
                 ids = [f"image-{number * WINDOW + row}" for row in range(WINDOW)]
                 producer.send_batch(*self._model.serve(WINDOW, share), ids)
                 producer.flush()

@@ -1,5 +1,6 @@
 """The rows that a detector compares windows with, and the encoder that was fitted on them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from driftgauge import defaults
 from driftgauge.arrays import Float32
 from driftgauge.detectors.encoder import Encoder, Preparation, row_count, take
 from driftgauge.detectors.protocol import MIN_REFERENCE
+from driftgauge.detectors.tables import ascending
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.store import Store
 
@@ -54,6 +56,18 @@ class Reference:
             f"A detector needs rows to compare with, and model {model!r} has none in {store.name}. "
             "Run `driftgauge reference` first."
         )
+
+    def doubts(self, data: Any) -> Iterator[str]:
+        """Columns that look like no feature. `data` is the table that was fitted on, in its own order."""
+        for numbers in self.encoder.numeric:
+            if ascending(data, numbers.name):
+                yield (
+                    f"Column {numbers.name!r} only rises. "
+                    "If it is an id or a time it will always drift: --ignore it."
+                )
+        for texts in self.encoder.categorical:
+            if 2 * len(texts.categories) > len(self.rows):
+                yield f"Column {texts.name!r} rarely repeats. If it is an id, a date or free text: --ignore it."
 
     def all_rows(self) -> Float32:
         """Everything that was given as the reference, for rules that need no history."""

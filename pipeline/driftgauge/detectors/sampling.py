@@ -6,7 +6,6 @@ import numpy as np
 
 from driftgauge.arrays import Float64
 from driftgauge.detectors.encoder import row_count
-from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.files.table import Chunk
 
 
@@ -23,8 +22,6 @@ def keep(chunks: Iterable[Chunk], limit: int, rng: np.random.Generator | None) -
         if held > 2 * limit:
             best, merit = _best(parts, merits, limit)
             parts, merits, held = [best], [merit], limit
-    if not seen:
-        raise DriftgaugeError("The table has no rows. Give one with a header and data.")
     return _best(parts, merits, limit)[0], seen
 
 
