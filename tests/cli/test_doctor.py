@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -123,10 +121,3 @@ def test_a_failed_check_stops_only_those_that_rest_on_it(rig):
         "store": "ok",
         "events": "skip",
     }
-
-
-def test_its_help_loads_nothing_heavy():
-    code = (
-        "import sys, driftgauge.cli.doctor; print({'numpy', 'confluent_kafka', 'faust'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -19,6 +19,11 @@ class Accuracy:
     misses: float
     h_dd: float
 
+    @property
+    def flagged(self) -> tuple[float, ...]:
+        """The share of windows that are flagged at each share of drift."""
+        return self.false_alarms, *self.by_share[1:]
+
     @classmethod
     def of(cls, flagged: Sequence[Mask | Sequence[bool]]) -> Self:
         """From the verdicts on clean windows, and then those at each share of drift."""

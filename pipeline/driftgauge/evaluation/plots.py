@@ -14,8 +14,7 @@ def plot_evaluations(evaluations: Sequence[Evaluation], path: Path) -> None:
     for evaluation, (first, *others) in zip(evaluations, grid, strict=True):
         shares = [100 * share for share in evaluation.shares]
         for name, label, colour in (("verdict", "Verdict", "C0"), ("fdd", "FDD", "C1")):
-            accuracy = evaluation.accuracy[name]
-            flagged = [100 * rate for rate in (accuracy.false_alarms, *accuracy.by_share[1:])]
+            flagged = [100 * rate for rate in evaluation.accuracy[name].flagged]
             first.plot(shares, flagged, "o-", c=colour, markersize=4, label=label)
         first.set(title=f"Windows of {evaluation.window:,}", xticks=shares, ylim=(-3, 103))
         first.set(xlabel="Drifted events, %", ylabel="Windows flagged, %")

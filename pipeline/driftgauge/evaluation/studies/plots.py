@@ -37,7 +37,7 @@ def plot_accuracy(scores: Sequence[Score], path: Path) -> None:
     shares = [100 * share for share in SHARES]
     for score in scores:
         panel = grid[sizes.index(score.window), cases.index(score.use_case)]
-        flagged = [100 * rate for rate in (score.accuracy.false_alarms, *score.accuracy.by_share[1:])]
+        flagged = [100 * rate for rate in score.accuracy.flagged]
         colour = f"C{detectors.index(score.detector)}"
         panel.plot(shares, flagged, "o-", c=colour, markersize=4, label=score.detector)
         panel.set_title(f"{score.use_case}, {score.window:,}", fontsize="medium", parse_math=False)
