@@ -86,7 +86,7 @@ def test_new_concept_comes_in_along_a_sigmoid(width, centre):
     ],
 )
 def test_metrics(drifting, alarms, expected):
-    stream = streams.Stream("test", {}, [], None, drifting)
+    stream = streams.Stream({}, [], None, drifting)
     assert stream.metrics([alarm == "1" for alarm in alarms]) == pytest.approx(expected)
 
 

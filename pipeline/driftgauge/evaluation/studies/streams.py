@@ -22,7 +22,6 @@ _CLEAN_BATCHES = 2
 class Stream:
     """`drifting` is the study's label for each batch. A synthetic stream drifts from its third, and has none."""
 
-    name: str
     reference: Chunk
     batches: list[Chunk]
     preparation: Preparation
@@ -57,12 +56,12 @@ def load(folder: Path, name: str) -> Stream:
     # The study labels Elect2's short last batch, and not Weather's.
     labels = read_table(folder / "drift_labels.csv.gz")
     drifting = labels["drift"][(labels["dataset"] == data_set) & (labels["batch_size"] == batch_rows)]
-    return Stream(name, reference, batches[: len(drifting)], Preparation(target=target), tuple(drifting == 1))
+    return Stream(reference, batches[: len(drifting)], Preparation(target=target), tuple(drifting == 1))
 
 
 def _synthetic(name: str, table: Chunk) -> Stream:
     categorical = () if name == "sea" else ("elevel", "car", "zipcode")
-    return Stream(name, *_split(table, 30_000, 10_000), Preparation(target="class", categorical=categorical))
+    return Stream(*_split(table, 30_000, 10_000), Preparation(target="class", categorical=categorical))
 
 
 def _split(table: Chunk, reference_rows: int, batch_rows: int) -> tuple[Chunk, list[Chunk]]:
