@@ -21,7 +21,7 @@ from driftgauge import api
 from driftgauge.explaining.topic import TopicWindows
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
-from driftgauge.monitoring.history import KEPT_LABELS
+from driftgauge.monitoring.heads import KEPT_LABELS
 from driftgauge.monitoring.server import running_monitor
 from driftgauge.sources import topic_source
 from driftgauge.streaming.producer import Producer

@@ -20,7 +20,7 @@ from confluent_kafka.admin import AdminClient, TopicDescription
 from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.avro import codec
-from driftgauge.monitoring.heads import read_head
+from driftgauge.monitoring.heads import read_heads
 from driftgauge.monitoring.history import MAX_WINDOWS, History, Place
 from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, read_stretch, reader
 from driftgauge.streaming.settings import Cluster, checking_settings
@@ -32,6 +32,7 @@ READ_BACK = 2 * MAX_WINDOWS
 """Offsets of each partition that a start reads. Every record may have a transaction's marker after it."""
 _OFFSET_TAIL = -2000
 """librdkafka takes this minus n as n offsets before the end."""
+_BATCH = 1_000
 _CHECK_SECONDS = 2
 _ANSWER_SECONDS = 4
 _REFUSALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
@@ -86,7 +87,7 @@ class Feed(threading.Thread):
                     self._check_identity()
                     self._check_topic()
                     next_check = time.monotonic() + _CHECK_SECONDS
-                self._take(self._consumer.consume(500, 0.1))
+                self._take(self._consumer.consume(_BATCH, 0.1))
         finally:
             self._consumer.close()
 
@@ -136,7 +137,7 @@ class Feed(threading.Thread):
         try:
             topic = self._consumer.list_topics(self._topic, timeout=_ANSWER_SECONDS).topics[self._topic]
         except KafkaException:
-            self._take(self._consumer.consume(500, 0))  # This calls _note_error.
+            self._take(self._consumer.consume(_BATCH, 0))  # This calls _note_error.
             self._set_state("disconnected", self._last_error)
             return
         if topic.error:
@@ -153,7 +154,7 @@ class Feed(threading.Thread):
             self._set_state("loading" if self._loading else "live")
 
     def _take(self, messages: list[Message]) -> None:
-        records = foreign = 0
+        values, places = [], []
         for message in messages:
             partition, offset = message.partition() or 0, message.offset() or 0
             if error := message.error():
@@ -163,16 +164,15 @@ class Feed(threading.Thread):
                 return
             else:
                 self._offsets[partition], self._refusal = offset, ""
-                try:
-                    record = read_head(message.value() or b"")
-                except DriftgaugeError:
-                    foreign += 1
-                    continue
-                # One at a time: a batch of decoded records would keep the garbage collector busy.
+                values.append(message.value() or b"")
+                places.append(Place(partition, offset, message.timestamp()[1]))
+        records = 0
+        for head, place in zip(read_heads(values), places, strict=True):
+            if head:
                 with self.lock:
-                    self.history.add(record, Place(partition, offset, message.timestamp()[1]))
+                    self.history.add(head, place)
                 records += 1
-        status = self.status
+        status, foreign = self.status, len(values) - records
         self.status = replace(status, records=status.records + records, foreign=status.foreign + foreign)
         if status.state == "loading" and not self._loading:
             self._set_state("live")

@@ -1,50 +1,110 @@
-"""Reads a drift record without its long tail of labels, which at 1,000 labels is nearly all of the work."""
+"""Reads what the page draws from many drift records: their own fields, and a few of their first labels'.
+
+Labels are nearly all of the work. Their long tail is never read, and the first ones are read as columns,
+for all messages together.
+"""
 
 import io
-from functools import cache
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self, TypeAlias, cast, get_args
 
 import fastavro
 import msgspec
-from fastavro.types import Schema
+import numpy as np
 
-from driftgauge.errors import DriftgaugeError
-from driftgauge.formats.avro import codec
-from driftgauge.monitoring.history import KEPT_LABELS
+from driftgauge.arrays import Ints
+from driftgauge.formats.avro import DAMAGE, ListingCodec, codec
+from driftgauge.formats.wire.cursor import Column, Cursor
+from driftgauge.method.verdict import LabelStatus
 from driftgauge.windows.record import DriftRecord
 
+KEPT_LABELS = 20
+"""A window gives points to the curves of this many labels: the first, and so most affected, in its record."""
 
-def read_head(message: bytes) -> DriftRecord:
-    """The record with its first KEPT_LABELS labels. Raises DriftgaugeError for any other message."""
-    header = codec("drift-record").header
-    if not message.startswith(header):
-        raise DriftgaugeError("The message is not a drift record.")
+Point: TypeAlias = tuple[str, float | None, float | None, bool]
+"""A label, its FDD, its threshold, and whether it drifts."""
+
+_CODEC = cast(ListingCodec, codec("drift-record"))
+_STATUSES = {status.encode() for status in get_args(LabelStatus)}
+_FIXED_WIDTH: dict[str, np.dtype[Any]] = {"double": np.dtype("<f8"), "boolean": np.dtype("?")}
+
+
+class Head(NamedTuple):
+    """`points` stand in for the record's labels, which may be left out."""
+
+    record: DriftRecord
+    points: list[Point]
+
+    @classmethod
+    def of(cls, record: DriftRecord) -> Self:
+        kept = record.labels[:KEPT_LABELS]
+        return cls(record, [(label.label, label.fdd, label.threshold, label.drift) for label in kept])
+
+
+def read_heads(messages: Sequence[bytes]) -> Iterator[Head | None]:
+    """One item for each message: None where it is not a sound drift record."""
+    if not messages:
+        return
+    records, starts, counts = zip(*map(_read_record, messages), strict=True)
+    cursor = Cursor(messages, np.array([len(message) for message in messages]))
+    cursor.advance(np.arange(len(messages)), np.array(starts))
+    columns = _read_points(cursor, np.array(counts))
+    for record, count, damaged, *values in zip(records, counts, cursor.doubted, *columns, strict=True):
+        points = zip(*[column.tolist() for column in values], strict=True)
+        yield None if record is None or damaged else Head(record, list(points)[:count])
+
+
+def _read_record(message: bytes) -> tuple[DriftRecord | None, int, int]:
+    """The record without its labels, where they begin, and how many of them to read."""
     stream = io.BytesIO(message)
-    stream.seek(len(header))
+    if stream.read(len(_CODEC.header)) != _CODEC.header:
+        return None, 0, 0
     try:
-        datum: Any = fastavro.schemaless_reader(stream, _head_schema())
-        count = max(0, min(datum["labels"], KEPT_LABELS))
-        labels: Any = fastavro.schemaless_reader(stream, _labels_schema(count))
-        datum["labels"] = list(labels.values())
-        return msgspec.convert(datum, DriftRecord)
-    except (EOFError, IndexError, ValueError, OverflowError, msgspec.ValidationError) as error:
-        raise DriftgaugeError(f"The message is a damaged drift record: {error}") from error
+        datum: Any = fastavro.schemaless_reader(stream, _CODEC.head)
+        count = max(0, min(datum.pop("labels"), KEPT_LABELS))
+        return msgspec.convert(datum, DriftRecord), stream.tell(), count
+    except DAMAGE:
+        return None, 0, 0
 
 
-@cache
-def _head_schema() -> Schema:
-    """`labels` is the last field, and an Avro array is its length followed by its items."""
-    whole: Any = codec("drift-record").schema
-    return _record_schema([*whole["fields"][:-1], {"name": "labels", "type": "long"}])
+def _read_points(cursor: Cursor, counts: Ints) -> list[Column]:
+    """A (messages, labels) matrix of objects for each part of a Point."""
+    shape = len(counts), counts.max()
+    columns = {name: np.empty(shape, object) for name in ("label", "fdd", "threshold", "drift")}
+    for place in range(counts.max()):
+        rows = np.flatnonzero(counts > place)
+        entry = {name: _read_field(cursor, rows, kind) for name, kind in _CODEC.entry_types.items()}
+        cursor.keep(rows, np.fromiter(map(_STATUSES.__contains__, entry["status"]), bool))
+        entry["label"] = _texts(cursor, rows, entry["label"].tolist())
+        for name, column in columns.items():
+            column[rows, place] = entry[name]
+    return list(columns.values())
 
 
-@cache
-def _labels_schema(count: int) -> Schema:
-    """An array's first items are the same bytes as a record with that many fields, which takes one call."""
-    whole: Any = codec("drift-record").schema
-    label = whole["fields"][-1]["type"]["items"]
-    return _record_schema([{"name": f"at{n}", "type": {**label, "name": f"Label{n}"}} for n in range(count)])
+def _read_field(cursor: Cursor, rows: Ints, kind: Any) -> Column:
+    """One value from each row, of the Avro type `kind`. Strings stay bytes."""
+    values = np.empty(len(cursor.doubted), object)
+    match kind:
+        case "long":
+            return cursor.longs(rows)
+        case "string":
+            return cursor.strings(rows, cursor.longs(rows))
+        case ["null", other]:
+            branches = cursor.longs(rows)
+            cursor.keep(rows, (branches == 0) | (branches == 1))
+            if len(filled := rows[branches == 1]):
+                values[filled] = _read_field(cursor, filled, other)
+        case _:
+            whole, items = cursor.runs(rows, _FIXED_WIDTH[kind], 1)
+            values[whole] = items[:, 0]
+    return values[rows]
 
 
-def _record_schema(fields: list[Any]) -> Schema:
-    return fastavro.parse_schema({"type": "record", "name": "Part", "fields": fields})
+def _texts(cursor: Cursor, rows: Ints, strings: list[bytes]) -> Column:
+    texts: dict[bytes, str] = {}
+    for string in set(strings):
+        try:
+            texts[string] = string.decode()
+        except UnicodeDecodeError:
+            cursor.keep(rows, np.array([other != string for other in strings]))
+    return np.fromiter(map(texts.get, strings), object)

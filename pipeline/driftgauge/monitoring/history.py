@@ -5,19 +5,16 @@ import secrets
 import sys
 from array import array
 from collections import OrderedDict, deque
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgauge.limits import MAX_MODELS
+from driftgauge.monitoring.heads import Head
 from driftgauge.monitoring.standing import Standing
-from driftgauge.windows.record import DriftRecord
 
 CHUNK = 500
 """Windows are sent and forgotten in chunks of this many."""
 MAX_MODEL_WINDOWS = 100_000
 MAX_WINDOWS = 500_000
-KEPT_LABELS = 20
-"""A window gives points to the curves of this many labels: the first, and so most affected, in its record."""
 
 # Each column's array type. web/windows.js reads the same codes, and the same flags.
 _WINDOW_COLUMNS = {
@@ -28,8 +25,7 @@ _POINT_COLUMNS = {"label": "H", "ratio": "f", "drift": "B"}
 _DRIFT, _ALERT = 1, 2
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a record lies in the drift topic, and when it was written (milliseconds since 1970)."""
 
     partition: int
@@ -52,13 +48,17 @@ class Chunk:
     def __len__(self) -> int:
         return len(self._columns["time"])
 
-    def add(self, record: DriftRecord, place: Place | None) -> None:
-        columns = self._columns
-        labels = [label for label in record.labels[:KEPT_LABELS] if label.fdd is not None or label.drift]
-        for label in labels:
-            columns["label"].append(self._names.setdefault(sys.intern(label.label), len(self._names)))
-            columns["ratio"].append(_number(label.fdd) / (label.threshold or math.nan))
-            columns["drift"].append(label.drift)
+    def add(self, head: Head, place: Place | None) -> None:
+        columns, names, record = self._columns, self._names, head.record
+        labels, ratios, drifts = columns["label"], columns["ratio"], columns["drift"]
+        before = len(labels)
+        for label, fdd, threshold, drift in head.points:
+            if fdd is not None or drift:
+                if label not in names:
+                    names[sys.intern(label)] = len(names)
+                labels.append(names[label])
+                ratios.append(fdd / threshold if fdd is not None and threshold else math.nan)
+                drifts.append(drift)
         columns["time"].append(_number(record.end_time))
         columns["offset"].append(record.first_offset)
         columns["onset"].append(_number(record.onset_offset))
@@ -67,7 +67,7 @@ class Chunk:
         columns["fdd"].append(_number(record.fdd))
         columns["threshold"].append(_number(record.threshold))
         columns["flags"].append(_DRIFT * record.drift + _ALERT * record.alert)
-        columns["points"].append(len(labels))
+        columns["points"].append(len(labels) - before)
         if place:
             self._places.extend((place.partition, place.offset))
 
@@ -95,11 +95,11 @@ class ModelHistory:
     def __len__(self) -> int:
         return self.end - self.first
 
-    def add(self, record: DriftRecord, place: Place | None) -> None:
+    def add(self, head: Head, place: Place | None) -> None:
         if len(self.chunks[-1]) == CHUNK:
             self.chunks.append(Chunk(self.end))
-        self.chunks[-1].add(record, place)
-        self.standing.add(record, place.written if place else None)
+        self.chunks[-1].add(head, place)
+        self.standing.add(head, place.written if place else None)
         self.end += 1
 
 
@@ -112,11 +112,12 @@ class History:
         self.models: OrderedDict[str, ModelHistory] = OrderedDict()
         self._windows = 0
 
-    def add(self, record: DriftRecord, place: Place | None = None) -> None:
-        if (model := self.models.get(record.model)) is None:
-            model = self.models[record.model] = ModelHistory()
-        self.models.move_to_end(record.model)
-        model.add(record, place)
+    def add(self, head: Head, place: Place | None = None) -> None:
+        name = head.record.model
+        if (model := self.models.get(name)) is None:
+            model = self.models[name] = ModelHistory()
+        self.models.move_to_end(name)
+        model.add(head, place)
         self._windows += 1
         if len(model) >= MAX_MODEL_WINDOWS + CHUNK:
             self._windows -= len(model.chunks.popleft())

@@ -13,7 +13,8 @@ from fsspec.implementations.local import LocalFileSystem
 from driftgauge.errors import DriftgaugeError
 from driftgauge.explaining.findings import Explanation
 from driftgauge.formats.sealed import write_atomically
-from driftgauge.monitoring.history import CHUNK, KEPT_LABELS, MAX_MODEL_WINDOWS, History
+from driftgauge.monitoring.heads import KEPT_LABELS, Head
+from driftgauge.monitoring.history import CHUNK, MAX_MODEL_WINDOWS, History
 from driftgauge.monitoring.page import render_page
 from driftgauge.windows.record import DriftRecord
 
@@ -32,7 +33,7 @@ def write_report(records: Iterable[DriftRecord], path: Path, explain: Explain | 
     history = History()
     details: dict[str, _Details] = defaultdict(_Details)
     for record in records:
-        history.add(record)
+        history.add(Head.of(record))
         details[record.model].add(record, history.models[record.model].end - 1)
     models = [
         {

@@ -1,10 +1,11 @@
 """A model's present state, from its latest windows in every partition."""
 
 from collections import deque
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from driftgauge.method.verdict import Cause
+from driftgauge.monitoring.heads import Head
 from driftgauge.windows.record import DriftRecord
 
 RECENT = 60
@@ -16,8 +17,7 @@ _NAMED_LABELS = 3
 _STATES = ("alert", "drift", "healthy", "too_few_events")
 
 
-@dataclass(frozen=True)
-class _Latest:
+class _Latest(NamedTuple):
     state: str
     cause: Cause | None
     labels: list[str]
@@ -56,9 +56,10 @@ class Standing:
         self._pace = _Pace()
         self._recent: deque[tuple[float | None, bool]] = deque(maxlen=RECENT)
 
-    def add(self, record: DriftRecord, written: int | None) -> None:
+    def add(self, head: Head, written: int | None) -> None:
+        record = head.record
         partition = record.topic, record.partition
-        labels = [label.label for label in record.labels[:_NAMED_LABELS] if label.drift]
+        labels = [label for label, _, _, drift in head.points[:_NAMED_LABELS] if drift]
         self._latest[partition] = _Latest(
             _state(record), record.cause, labels, record.onset_time, record.onset_offset
         )
@@ -74,7 +75,7 @@ class Standing:
         written = max(self._pace.times, default=None)
         current = (latest for key, latest in self._latest.items() if not self._paces[key].stale(written))
         return {
-            **vars(min(current, key=lambda latest: _STATES.index(latest.state))),
+            **min(current, key=lambda latest: _STATES.index(latest.state))._asdict(),
             "stale": self._pace.stale(now),
             "written": written,
             "recent": list(self._recent),
