@@ -2,7 +2,6 @@
 
 import asyncio
 import ipaddress
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +19,7 @@ from driftgauge.explaining.topic import TopicWindows
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.feed import Feed
-from driftgauge.monitoring.listening import listen
+from driftgauge.monitoring.listening import serving
 from driftgauge.monitoring.page import render_page, security_policy
 from driftgauge.streaming.settings import Cluster
 
@@ -44,7 +43,7 @@ def running_monitor(
         stack.callback(feed.stop)
         routes = _Routes(feed, store, TopicWindows(cluster, decoder))
         stack.callback(routes.close)
-        port = stack.enter_context(_serving(routes.application(loopback=_is_loopback(host)), host, port))
+        port = stack.enter_context(serving(routes.application(loopback=_is_loopback(host)), host, port))
         yield f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
@@ -160,25 +159,3 @@ async def _add_headers(_request: web.Request, response: web.StreamResponse) -> N
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "no-referrer"
     response.headers["Cache-Control"] = "no-store"
-
-
-@contextmanager
-def _serving(app: web.Application, host: str, port: int) -> Iterator[int]:
-    """Run the application on an event loop of its own, and give its port."""
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="monitor", daemon=True)
-    thread.start()
-    # A request that its browser has given up leaves the explanations' queue.
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, handler_cancellation=True)
-
-    async def start() -> int:
-        await runner.setup()
-        return await listen(runner, host, port, "Choose another --host or --port.")
-
-    try:
-        yield asyncio.run_coroutine_threadsafe(start(), loop).result()
-    finally:
-        asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()

@@ -24,6 +24,7 @@ SAVED = {
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,,,\n"),
     "title": "Embeddings, March\n\n" + CLEAN,
     "title from a spreadsheet": "Embeddings,,,,,\nExported,2025,,,,\n,,,,,\n" + CLEAN,
+    "title in brackets": "[2025] Embeddings\n\n" + CLEAN,
     "pandas index": FRAME.to_csv(),
     "pandas index twice": FRAME.reset_index(names="Unnamed: 0").to_csv(),
     "numbers as names": FRAME.set_axis([*range(5), "label"], axis=1).to_csv(sep=";", decimal=","),
@@ -61,6 +62,12 @@ def test_a_saved_file_equals_the_clean_one(way, saved):
     events = read(saved(SAVED[way]))
     assert_array_equal(events.embeddings, X)
     assert events.labels.tolist() == Y
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "null", "#N/A", "<NA>", "\\N"])
+def test_a_missing_vector_is_spelled_like_a_missing_number(missing, saved):
+    events = read(saved(f'embedding,label\n"[0.5, 1.5]",a\n{missing},b\n'))
+    assert_array_equal(events.embeddings, [[0.5, 1.5], [np.nan, np.nan]])
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ every_format = pytest.mark.parametrize("name", WRITERS)
 @every_format
 def test_every_format_gives_the_same_events_in_chunks(name, tmp_path, monkeypatch):
     monkeypatch.setattr(table, "CHUNK_VALUES", 3000)
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(parquet, "_HELD_VALUES", 1000)
     embeddings, labels = sample(130, 70)
     WRITERS[name](tmp_path / name, embeddings, labels)
@@ -292,7 +292,7 @@ def test_avro_shortcut_equals_the_general_reader(seed, tmp_path):
 
 
 def test_a_table_column_has_one_type_throughout(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 100)
     (tmp_path / "a.csv").write_text("age,zip\n" + "31,01\n" * 60 + ",SW1\n")
     columns = read_table(tmp_path / "a.csv")
     assert_array_equal(columns["age"], [31] * 60 + [np.nan])

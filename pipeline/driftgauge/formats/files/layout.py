@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.files.table import Table, listed
@@ -72,6 +73,7 @@ def find_layout(table: Table, columns: Columns) -> Layout:
     return Layout(embedding, **roles, is_sure=is_sure)
 
 
+@lru_cache(maxsize=2**15)
 def _key(name: str) -> str:
     return "".join(name.split()).replace("_", "").replace("-", "").casefold()
 

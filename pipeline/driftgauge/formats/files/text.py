@@ -2,10 +2,14 @@
 
 import codecs
 import gzip
+import re
 from pathlib import Path
 from typing import IO
 
 from driftgauge.errors import DriftgaugeError
+
+MISSING = re.compile(r"(?i)^(|na|nan|n/a|null|none|#n/a|<na>|\\N)$")
+"""How programs spell an empty cell."""
 
 
 def is_gzipped(path: Path) -> bool:

@@ -11,10 +11,12 @@ import numpy as np
 from driftgauge.arrays import Float32, Ints
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.files.table import Column
+from driftgauge.formats.files.text import MISSING
 from driftgauge.formats.wire.values import check_dimension, packed
 
 # What repr() puts around numbers, such as array([...], dtype=float32) and np.float32(...).
 _WRAPPING = re.compile(r"(np\.float[0-9]+|array|tensor)\(|,\s*(dtype|device|grad_fn)=.*|[\[\]{}()]")
+_BAND = 64
 _STRAY_EVIDENCE = 8
 """So many whole numbers in a column of an embedding are no accident."""
 
@@ -48,8 +50,8 @@ def stray_column(matrix: Float32) -> int | None:
 def _side_by_side(columns: list[Column]) -> Float32:
     """A band at a time, which stays in the cache while it is turned."""
     matrix = np.empty((len(columns[0]), len(columns)), np.float32)
-    for first in range(0, len(columns), 32):
-        matrix[:, first : first + 32] = np.array(columns[first : first + 32], np.float32).T
+    for first in range(0, len(columns), _BAND):
+        matrix[:, first : first + _BAND] = np.array(columns[first : first + _BAND], np.float32).T
     return matrix
 
 
@@ -100,6 +102,8 @@ def _from_vectors(name: str, column: Column, offsets: Ints, dimension: int | Non
 
 def _vector(name: str, cell: Any, row: int) -> Column:
     """Empty for a missing one."""
+    if isinstance(cell, np.ndarray) and cell.ndim == 1 and cell.dtype.kind == "f":
+        return cell
     if cell is None or (isinstance(cell, float) and cell != cell):
         return np.empty(0)
     with suppress(TypeError, ValueError, OverflowError):
@@ -130,7 +134,7 @@ def _split(text: str) -> list[Any]:
     if text.count("[") != text.count("]"):
         raise ValueError("a piece of a vector")
     text = _WRAPPING.sub("", text).strip()
-    if re.fullmatch(r"(?i)|na|n/a|nan|null|none", text):
+    if MISSING.match(text):
         return []
     items = text.replace(",", ".").split(";") if ";" in text else text.split("," if "," in text else None)
     if len(items) < 2:

@@ -147,6 +147,12 @@ def vector(value: object) -> Float32:
 def packed(numbers: Sequence[Any]) -> Float32 | None:
     """None unless every item is a plain number. This is several times faster than `np.array`."""
     try:
-        return np.frombuffer(struct.pack(f"{len(numbers)}f", *numbers), np.float32)
+        return np.frombuffer(_floats(len(numbers)).pack(*numbers), np.float32)
     except (struct.error, OverflowError):
         return None
+
+
+@lru_cache(maxsize=64)
+def _floats(count: int) -> struct.Struct:
+    """`struct.pack` would copy its arguments once more."""
+    return struct.Struct(f"{count}f")

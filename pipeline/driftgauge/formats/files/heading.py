@@ -1,0 +1,79 @@
+"""What the first lines of a CSV or TSV file show: its delimiter, its header and its kinds of column."""
+
+import csv
+import re
+from bisect import bisect
+from dataclasses import dataclass
+from itertools import accumulate, islice, zip_longest
+from pathlib import Path
+
+import clevercsv
+
+from driftgauge.errors import DriftgaugeError
+from driftgauge.formats.files.text import MISSING, open_text
+
+BLOCK_BYTES = 16 * 2**20
+"""Rows are parsed in blocks of this size, so no cell is longer."""
+NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+
+_SAMPLE_LINES = 20
+_SAMPLE_CHARACTERS = 4_000
+_VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
+_FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
+
+# A vector in one cell can be longer than these libraries allow by default.
+for _library in (csv, clevercsv):
+    _library.field_size_limit(max(_library.field_size_limit(), BLOCK_BYTES))
+
+
+@dataclass(frozen=True)
+class Heading:
+    delimiter: str
+    names: list[str]
+    lines: int
+    """How many come before the first row."""
+    vectors: list[str]
+    samples: dict[str, tuple[str, ...]]
+    """Each column's first cells."""
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether it begins with numbers. Asking the first lines keeps a cell's meaning independent of its chunk."""
+        filled = [cell for cell in self.samples.get(name, ()) if not MISSING.match(cell)]
+        return bool(filled) and all(map(NUMBER.fullmatch, filled))
+
+
+def read_heading(path: Path, encoding: str) -> Heading:
+    with open_text(path, encoding) as stream:
+        lines = list(islice(stream, _SAMPLE_LINES))
+    if not any(map(str.strip, lines)) and len(lines) < _SAMPLE_LINES:
+        raise DriftgaugeError("There are no rows. Export it again.")
+    delimiter = _delimiter(lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
+
+    # A title fills at most half as many cells as the table below it. A header may leave its index unnamed.
+    filled = [sum(map(bool, cells[1:])) + any(cells) for cells, _ in rows]
+    top = next((index for index, count in enumerate(filled) if 2 * count > max(filled)), None)
+    if top is None:
+        raise DriftgaugeError(f"The first {_SAMPLE_LINES} lines hold no table. Export it again.")
+    cells, end = rows[top]
+    if any(_FRACTION.match(cell) or _VECTOR.match(cell) for cell in cells):
+        names, end = [f"column{number + 1}" for number in range(len(cells))], rows[top - 1][1] if top else 0
+    else:
+        cells[0] = cells[0].removeprefix("#").strip()  # As np.savetxt writes a header.
+        names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
+    body = [row for row, line in rows if line > end and any(row)]
+    samples = dict(zip(names, zip_longest(*body, fillvalue=""), strict=False))
+    vectors = [name for name, column in samples.items() if any(map(_VECTOR.match, column))]
+    return Heading(delimiter, names, end, vectors, samples)
+
+
+def _delimiter(lines: list[str]) -> str:
+    # Finding the delimiter takes time for every cell, and two wide rows say enough.
+    sample = "".join(lines[: bisect(list(accumulate(map(len, lines))), _SAMPLE_CHARACTERS) + 2])
+    dialect = clevercsv.Sniffer().sniff(sample.replace("\0", ""), delimiters=[",", ";", "\t", "|"])
+    if dialect is None:
+        raise DriftgaugeError(
+            "The separator is unclear. Save the file with commas, and quote cells that hold one."
+        )
+    return str(dialect.delimiter or "\t")
