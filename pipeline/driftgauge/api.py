@@ -55,11 +55,9 @@ def calibrate(
     """
     from driftgauge.method.calibration import calibrate as calibrate_events
 
-    history = _sound(events_from_arrays(embeddings, labels, times), baseline.dimension)
+    history = _sound(_for(baseline, events_from_arrays(embeddings, labels, times)))
     size = WindowSize.parse(window, grace)
-    return calibrate_events(
-        baseline, _chunks(history), size, CalibrationSettings(**settings), lambda *_: None
-    )
+    return calibrate_events(baseline, _chunks(history), size, CalibrationSettings(**settings))
 
 
 def score(
@@ -70,25 +68,33 @@ def score(
         raise DriftgaugeError(
             "This baseline has no thresholds. Pass it to `calibrate`, and score with the result."
         )
-    events = _sound(events_from_arrays(embeddings, labels, times), gauge.baseline.dimension)
+    events = _for(gauge.baseline, events_from_arrays(embeddings, labels, times))
     batches = (Batch(0, [(model, chunk)]) for chunk in _chunks(events))
-    return list(backtest("array", batches, only(model, Revision(RevisionId(0), gauge)), _warn))
+    rejects: list[Reject] = []
+    records = list(backtest("array", batches, only(model, Revision(RevisionId(0), gauge)), rejects.extend))
+    _warn(rejects, stacklevel=3)
+    return records
 
 
-def _sound(events: Events, dimension: int | None = None) -> Events:
-    if dimension not in (None, events.dimension):
+def _for(baseline: Baseline, events: Events) -> Events:
+    if events.dimension != baseline.dimension:
         raise DriftgaugeError(
-            f"These embeddings have {events.dimension} dimensions, the baseline {dimension}."
+            f"These embeddings have {events.dimension} dimensions, the baseline {baseline.dimension}."
         )
+    return events
+
+
+def _sound(events: Events) -> Events:
     sound, rejects = screen("", events, events.dimension)
-    _warn(rejects)
+    _warn(rejects, stacklevel=4)
     return sound
 
 
-def _warn(rejects: list[Reject]) -> None:
-    if rejects:
-        rows = [reject.offset for reject in rejects[:10]]
-        warnings.warn(f"Left out {len(rejects):,} rows, first {rows}: {rejects[0].detail}", stacklevel=4)
+def _warn(rejects: list[Reject], stacklevel: int) -> None:
+    """One warning for each reason."""
+    for detail in dict.fromkeys(reject.detail for reject in rejects):
+        rows = [reject.offset for reject in rejects if reject.detail == detail]
+        warnings.warn(f"Left out {len(rows):,} rows, first {rows[:10]}: {detail}", stacklevel=stacklevel)
 
 
 def _chunks(events: Events) -> Iterator[Events]:

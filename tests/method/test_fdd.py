@@ -38,6 +38,15 @@ def test_fdd_matches_scikit_learn_and_sqrtm(count):
     assert_matches_oracle(traffic(3000), traffic(500), traffic.new_class(count, 0.1), 100, 50)
 
 
+@pytest.mark.parametrize(("offset", "apart"), [(1e4, 0), (0, 300)], ids=["common offset", "far labels"])
+def test_large_offsets_cost_no_digits(offset, apart):
+    traffic = Traffic(dimension=32)
+    shifts = offset + apart * np.random.default_rng(0).standard_normal((3, 32))
+    drawn = (traffic(count) for count in (3000, 500, 1000))
+    moved = [((rows + shifts[labels]).astype(np.float32), labels) for rows, labels in drawn]
+    assert_matches_oracle(*moved, 20, 10)
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Matrix is")
 @pytest.mark.parametrize("use_case", USE_CASES)

@@ -5,10 +5,11 @@ from driftgauge import score
 from driftgauge.events import Batch
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.formats.packing import pack, unpack
-from driftgauge.windows.backtest import only
+from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.state import PART_TYPES, rebuild, take_changes
 from driftgauge.windows.window import Revision, RevisionId
+from tests.support.streams import assert_equal_runs
 from tests.support.traffic import Traffic, rate
 
 
@@ -54,19 +55,19 @@ def test_waiting_events_survive_checkpoints_that_stay_well_below_the_input(thous
     traffic, gauge = thousand
     stream = traffic(30_000)
     events, baselines = events_from_arrays(*stream), only("model", Revision(RevisionId(0), gauge))
+    batches = [Batch(0, [("model", events[start : start + 100])]) for start in range(0, len(events), 100)]
     windows, written, stored, size, records = PartitionWindows("array", 0, baselines), {}, {}, 0, []
-    for start in range(0, len(events), 100):
-        records += map(
-            windows.score, windows.add(Batch(0, [("model", events[start : start + 100])]), 0).closed
-        )
+    for batch in batches:
+        records += windows.score(windows.add(batch, 0).closed)
         state = take_changes(windows)
         for name, part in state["model"].items():
             if written.get(name) is not part:
                 stored[name] = pack(part)
                 size += len(stored[name]) * (name.kind != "record")
         written = state["model"]
-        if start == 25_000:
+        if batch is batches[250]:
             parts = {name: unpack(stored[name], PART_TYPES[name.kind]) for name in written}
             windows, _ = rebuild("array", 0, baselines, {**state, "model": parts}, lambda *_: gauge)
-    assert records == score(gauge, *stream)
+    assert records == list(backtest("array", batches, baselines, print))
+    assert_equal_runs(records, score(gauge, *stream))
     assert size < 0.75 * events.embeddings.nbytes

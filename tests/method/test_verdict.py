@@ -4,7 +4,8 @@ import pytest
 from driftgauge import calibrate, fit, score
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.formats.packing import pack, unpack
-from driftgauge.method.gauge import Gauge, Summary
+from driftgauge.method.gauge import Gauge
+from driftgauge.method.summary import Summary
 from driftgauge.method.verdict import Span
 from tests.support.traffic import Traffic, rate
 

@@ -55,7 +55,7 @@ def recompute(rig, recorded):
         for batch, closes in _cut(batches, idle):
             outcome = windows.add(batch, time.time_ns() // 1_000_000)
             rejects.update((partition, reject.offset, reject.reason) for reject in outcome.rejects)
-            records += map(windows.score, outcome.closed)
+            records += windows.score(outcome.closed)
             if closes:
                 windows.next_offset, _, first_offset = closes
                 chosen = [
@@ -64,7 +64,7 @@ def recompute(rig, recorded):
                     for w in m.open
                     if w.head.span.first_offset == first_offset
                 ]
-                records += map(windows.score, windows.close_early("idle", chosen))
+                records += windows.score(windows.close_early("idle", chosen))
     return records, rejects
 
 

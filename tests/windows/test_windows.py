@@ -55,7 +55,7 @@ def run(log, cuts=(), baselines=never_swapped, restore_after=lambda: False):
     records, rejects = [], []
     for batch in batches(log, cuts):
         outcome = windows.add(batch, NOW)
-        records += map(windows.score, outcome.closed)
+        records += windows.score(outcome.closed)
         rejects += outcome.rejects
         topic.update(checkpoint.update(take_changes(windows)))
         if restore_after():
@@ -64,7 +64,7 @@ def run(log, cuts=(), baselines=never_swapped, restore_after=lambda: False):
                 "t", 0, baselines, checkpoint.state, lambda m, r: revision_of(m, r.number).gauge
             )
             assert not lost
-    records += map(windows.score, windows.close_early("end"))
+    records += windows.score(windows.close_early("end"))
     return records, sorted(rejects, key=lambda reject: reject.offset)
 
 
@@ -86,6 +86,14 @@ def test_windows_depend_neither_on_batching_nor_on_restores(seed):
     assert {record.revision for record in whole} == {1, 2}
     assert any(record.alert for record in whole)
     assert any(record.late for record in whole)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_closed_windows_may_wait_for_later_batches_before_they_are_scored(seed):
+    log, cuts = unruly_log(seed), range(200, 6000, 200)
+    windows = PartitionWindows("t", 0, never_swapped)
+    closed = [one for batch in batches(log, cuts) for one in windows.add(batch, NOW).closed]
+    assert_equal_runs(windows.score([*closed, *windows.close_early("end")]), run(log, cuts)[0])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -155,6 +163,16 @@ def test_open_windows_are_bounded():
     times[1::2] = 1000 * np.arange(1, MAX_OPEN_WINDOWS + 6)
     with pytest.warns(UserWarning, match="Left out 6 rows.*windows open"):
         assert len(timed(times)) == MAX_OPEN_WINDOWS
+
+
+def test_scoring_arrays_warns_once_for_each_reason_at_the_callers_line():
+    embeddings, labels = draw(600, 0)
+    embeddings[[3, 500]] = np.nan
+    times = np.where(np.arange(600) < 590, EPOCH_MS, time_ns() // 10**6 + YEAR_MS)
+    with pytest.warns(UserWarning, match="Left out") as caught:
+        driftgauge.score(small_gauge("2s", "500ms"), embeddings, labels, times=times)
+    assert [str(one.message).split(", first")[0] for one in caught] == ["Left out 2 rows", "Left out 10 rows"]
+    assert {one.filename for one in caught} == {__file__}
 
 
 def test_time_windows_need_times():

@@ -16,7 +16,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Float64
 from driftgauge.method.laws import MIN_P
 from driftgauge.method.settings import CalibrationSettings
-from driftgauge.method.signals import Signals
+from driftgauge.method.signals import Reading, Signals
 from driftgauge.method.verdict import Cause, Span, Verdict
 
 _RUNS = 6
@@ -75,12 +75,17 @@ class Watch:
     alert: Alert | None = None
     spike: Run | None = None
 
-    def step(self, sums: Float64, window: Verdict, span: Span, rule: Rule) -> Self:
-        """Take in a scored window."""
+    def look(self, sums: Float64, span: Span, signals: Signals) -> tuple[list[Run], Reading]:
+        """The runs that end with a new window, and what they show. The last is that window alone."""
         own = Run(span.first_offset, span.start_time, 1, sums.astype(np.float32))
-        runs = [*(run.longer(own.sums) for run in self.runs), own]
+        longer = [run.longer(own.sums) for run in self.runs]
+        return [*longer, own], signals(np.array([*(run.sums for run in longer), sums]))
+
+    def step(self, runs: list[Run], reading: Reading, window: Verdict, rule: Rule) -> Self:
+        """Take in a scored window, given what `look` said of it."""
         if self.alert:
-            return self._hold(self.alert, runs, window, rule)
+            return self._hold(self.alert, runs, reading, window, rule)
+        own = runs[-1]
         spike = self.spike.longer(own.sums) if self.spike and self.spike.windows < _MEMORY else None
         if window.cause and (window.p_value or 1) <= rule.level and (window.effect or 0) >= rule.min_effect:
             if not spike:  # One such window is a blip. It stays out of the runs, which it would dominate.
@@ -88,9 +93,8 @@ class Watch:
             return self._raise(spike, window.cause)
         if len(runs) == 1:
             return type(self)((own,), None, spike)
-        reading = rule.signals(np.array([run.sums for run in runs[:-1]], np.float64))
         # Only the clearest run may vouch for the size. Among the others, noise would lift a trifle in the end.
-        best = int(reading.p.argmin())
+        best = int(reading.p[:-1].argmin())
         if reading.p[best] <= rule.level and reading.effect[best] >= rule.min_effect:
             return self._raise(runs[best], reading.cause(best))
         return type(self)(_thinned(runs, best, rule.signals), None, spike)
@@ -98,19 +102,19 @@ class Watch:
     def _raise(self, run: Run, cause: Cause) -> Self:
         return type(self)((), Alert(run.offset, run.time, cause, run.sums.astype(np.float64)))
 
-    def _hold(self, alert: Alert, runs: list[Run], window: Verdict, rule: Rule) -> Self:
+    def _hold(self, alert: Alert, runs: list[Run], reading: Reading, window: Verdict, rule: Rule) -> Self:
         shown = window.drift and (window.effect or 0) >= rule.min_effect * _HOLD
         sums, quiet = alert.sums + runs[-1].sums, 0 if shown else alert.quiet + 1
         recent = np.array([run.sums for run in runs], np.float64)
-        reading = rule.signals(np.vstack([recent, rule.signals.difference(sums - recent, recent), sums]))
-        (p, unlike), effect = reading.p[:-1].reshape(2, -1), reading.effect[: len(runs)]
+        since_onset = rule.signals(np.vstack([rule.signals.difference(sums - recent, recent), sums]))
+        p, effect, unlike = reading.p, reading.effect, since_onset.p[:-1]
         clean = (p > _CLEAN_P) | ((p < _UNLIKE_P) & (effect < rule.min_effect * _HOLD))
         over = clean & (unlike < _UNLIKE_P) & (np.array([run.windows for run in runs]) >= _PATIENCE)
         # The alert was a false one, or rests on what the runs do not hold: FDD, or one label.
-        unfounded = reading.p[-1] > rule.level ** (2 / 3)
+        unfounded = since_onset.p[-1] > rule.level ** (2 / 3)
         if quiet >= (_PATIENCE if over.any() else _MEMORY) and (over.any() or unfounded):
             return type(self)()
-        cause = (window.cause or alert.cause) if unfounded else reading.cause(-1)
+        cause = (window.cause or alert.cause) if unfounded else since_onset.cause(-1)
         alert = replace(alert, cause=cause, sums=sums, quiet=quiet)
         return type(self)(_thinned(runs, int(unlike.argmin()), rule.signals), alert)
 

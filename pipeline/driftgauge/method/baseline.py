@@ -53,6 +53,18 @@ class Baseline:
         codes = map(self._codes.get, labels.tolist(), repeat(len(self.labels) or 1))
         return np.fromiter(codes, np.int64, len(labels))
 
+    def unknown(self, labels: Texts) -> list[str]:
+        """Those of the labels that `encode` takes for unknown, in their order."""
+        items = labels.tolist()
+        if not self.labels or self._codes.keys() >= set(items):
+            return []
+        return [label for label in items if label not in self._codes]
+
+    @cached_property
+    def nbytes(self) -> int:
+        """What a projection may have to read, however few its events."""
+        return sum(space.components.nbytes for space in (self.batch, *self.spaces) if space)
+
     @cached_property
     def label_variances(self) -> Float64:
         """Each code's variances (codes, k'), padded with zeros."""

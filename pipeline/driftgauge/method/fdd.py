@@ -12,9 +12,11 @@ from driftgauge.method.pool import Pool
 
 
 def fdd_of_moments(moments: Moments, variances: Float64) -> float:
-    covariance, spread = moments.covariance, np.sqrt(variances)
-    moment = moments.mean @ moments.mean + np.trace(covariance)
-    return float(_distance(moment, covariance * spread * spread[:, None], variances))
+    spread = np.sqrt(variances / (moments.count - 1))
+    moment = moments.mean @ moments.mean + moments.scatter.trace() / (moments.count - 1)
+    product = moments.scatter * spread
+    product *= spread[:, None]
+    return float(_distance(moment, product, variances))
 
 
 def fdd_of_rows(rows: Float32, variances: Float64) -> Float64:

@@ -127,13 +127,19 @@ def _strangeness(raw: Float32, standard: Float32) -> Float32:
     return np.stack([standard[:, _UNFAMILIARITY].clip(-_CLIP, _CLIP).sum(axis=1), raw[:, trait.AMBIGUITY]])
 
 
+def _ranks(values: Float32, quantiles: Float64) -> Float64:
+    order, ranks = values.argsort(), np.empty(len(values))
+    ranks[order] = np.interp(values[order], quantiles, _RANKS)  # In order, it need not search.
+    return ranks
+
+
 def _describe(
     offsets: Float32, raw: Float32, standard: Float32, quantiles: Float64
 ) -> tuple[Float32, Float32]:
     """The scalars (n, 3) and the views' weights (3, n). Clips `offsets` in place."""
     np.clip(offsets, -_CLIP, _CLIP, out=offsets)
     spread = np.sqrt(np.vecdot(offsets, offsets) / offsets.shape[1])
-    ranks = [np.interp(*pair, _RANKS) for pair in zip(_strangeness(raw, standard), quantiles, strict=True)]
+    ranks = map(_ranks, _strangeness(raw, standard), quantiles)
     weights = np.array([np.ones(len(raw)), *(rank * rank * rank for rank in ranks)], np.float32)
     scalars = [weights[1] ** 2, standard[:, trait.OUTSIDE].clip(-_CLIP, _CLIP), spread]
     weights[1:] /= spread + 0.1

@@ -3,41 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
-from driftgauge.arrays import Float64, Ints
 from driftgauge.events import Events
 from driftgauge.method.alert import Rule, Watch, alert_level
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.calibrated import Calibration
-from driftgauge.method.judging import judge_labels, judge_window, unscored_labels
-from driftgauge.method.pool import Pool
-from driftgauge.method.rows import Projector, Rows
+from driftgauge.method.judging import judge_all, judge_fdd, judge_labels, unscored_labels
+from driftgauge.method.projection import Projector
+from driftgauge.method.rows import Rows
 from driftgauge.method.sizes import MIN_EVENTS, WindowSize
+from driftgauge.method.summary import Summary
 from driftgauge.method.verdict import Span, Verdict
 from driftgauge.method.waiting import Chunk, Waiting
-
-
-@dataclass(frozen=True)
-class Summary:
-    """All that a verdict needs of a window's events. Its size is bounded.
-
-    `labels` holds the local coordinates and then the scalars of the labels that can be scored.
-    `strays` is the energy by which events pass `Calibration.stray_energy`.
-    """
-
-    counts: Ints
-    sums: Float64
-    batch: Pool
-    labels: Pool
-    strays: float
-
-    def __add__(self, other: "Summary") -> "Summary":
-        return Summary(*(own + vars(other)[name] for name, own in vars(self).items()))
-
-    @property
-    def nbytes(self) -> int:
-        return self.counts.nbytes + self.sums.nbytes + self.batch.nbytes + self.labels.nbytes
 
 
 @dataclass(frozen=True)
@@ -65,22 +41,11 @@ class Gauge:
     def size(self) -> WindowSize:
         return self.calibration.size
 
-    def project(self, events: Events) -> Rows:
-        return self._projector(events)
+    def project(self, *parts: Events) -> Rows:
+        return self._projector(*parts)
 
     def summarise(self, rows: Rows, earlier: Summary | None = None) -> Summary:
-        sums, known, own = np.zeros(0), rows, rows.local
-        if tests := self.calibration.tests:
-            if not (foreseen := tests.features.foreseen[rows.codes]).all():
-                known = rows[foreseen.nonzero()[0]]
-            sums, scalars = tests.features(known)
-            own = np.hstack([known.local, scalars])
-        counts = np.bincount(rows.codes, minlength=self.baseline.groups)
-        wanted = self.calibration.scorable[known.codes]
-        batch = Pool.of(np.zeros_like(rows.codes), rows.batch)
-        labels = Pool.of(known.codes, own) if wanted.all() else Pool.of(known.codes[wanted], own[wanted])
-        excess = np.vecdot(rows.batch, rows.batch) - self.calibration.stray_energy
-        summary = Summary(counts, sums, batch, labels, float(excess.clip(0).sum(dtype=np.float64)))
+        summary = Summary.of(self.calibration, rows)
         return earlier + summary if earlier else summary
 
     def judge(self, summary: Summary, span: Span, memory: Memory | None = None) -> tuple[Verdict, Memory]:
@@ -92,17 +57,15 @@ class Gauge:
         labels = judge_labels(baseline, calibration, pool, sizes, counts)
         verdict = Verdict(count=count, status="too_few_events")
         if count >= MIN_EVENTS:
-            verdict = judge_window(
-                baseline, calibration, count, summary.batch, summary.sums, summary.strays, labels
-            )
-        if not calibration.tests:
-            verdict = replace(verdict, alert=verdict.drift)
-        elif count >= MIN_EVENTS:
-            level = alert_level(calibration.settings, span, count, calibration.events_per_ms)
-            rule = Rule(calibration.tests.signals, level, calibration.settings.min_effect)
-            watch = watch.step(rule.signals.readable(summary.sums), verdict, span, rule)
-            if not verdict.drift:  # Alpha is for the whole window, its labels included.
-                labels = [replace(label, drift=False) if label.drift else label for label in labels]
+            verdict, _ = by_fdd = judge_fdd(baseline, calibration, count, summary.batch)
+            if calibration.tests:
+                signals, settings = calibration.tests.signals, calibration.settings
+                runs, reading = watch.look(signals.readable(summary.sums), span, signals)
+                verdict = judge_all(baseline, settings.alpha, signals, summary, by_fdd, reading, labels)
+                level = alert_level(settings, span, count, calibration.events_per_ms)
+                watch = watch.step(runs, reading, verdict, Rule(signals, level, settings.min_effect))
+                if not verdict.drift:  # Alpha is for the whole window, its labels included.
+                    labels = [replace(label, drift=False) if label.drift else label for label in labels]
         verdict = replace(verdict, labels=(*labels, *unscored_labels(baseline, calibration, sizes, counts)))
         if alert := watch.alert:
             cause = verdict.cause or alert.cause

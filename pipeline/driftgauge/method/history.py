@@ -8,7 +8,8 @@ import numpy as np
 
 from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
-from driftgauge.method.rows import Projector, Rows
+from driftgauge.method.projection import Projector
+from driftgauge.method.rows import Rows
 
 MAX_ROWS = 1 << 16
 """A longer history is thinned to evenly spaced stretches. Whole stretches keep its bursts intact."""

@@ -14,7 +14,8 @@ from driftgauge.method.labels import holm
 from driftgauge.method.laws import MIN_P, Law, tail
 from driftgauge.method.moments import Moments
 from driftgauge.method.pool import Pool
-from driftgauge.method.signals import SURE, Reading
+from driftgauge.method.signals import SURE, Reading, Signals
+from driftgauge.method.summary import Summary
 from driftgauge.method.thresholds import BATCH
 from driftgauge.method.verdict import Cause, LabelVerdict, Verdict
 
@@ -22,43 +23,45 @@ _PARTS = np.array([0.85, 0.1, 0.05])
 """How alpha is shared out: to the signals' score, to the strongest label, and to FDD."""
 
 
-def judge_window(
-    baseline: Baseline,
-    calibration: Calibration,
-    count: int,
-    batch: Pool,
-    sums: Float64,
-    strays: float,
-    labels: list[LabelVerdict],
-) -> Verdict:
-    """`labels` are those that were scored. The verdict has no labels and no alert yet."""
+def judge_fdd(baseline: Baseline, calibration: Calibration, count: int, batch: Pool) -> tuple[Verdict, Law]:
+    """The paper's verdict on a window, without its labels, and the law of a clean window's FDD."""
     settings, variances = calibration.settings, baseline.batch.variances
-    fdd, law = fdd_of_pool(batch, BATCH, variances[None]), calibration.fdd.at(np.array([count]), BATCH)
+    fdd = float(fdd_of_pool(batch, BATCH, variances[None])[0])
+    law = calibration.fdd.at(np.array([count]), BATCH)
     threshold, distances = float(law.quantile(settings.alpha)[0]), {}
     if settings.distances:
         moments = batch.moments.get(0) or Moments.of(batch.rows)
         distances = gaussian_distances(settings.distances, moments, variances)
-    verdict = Verdict(
-        count=count, status="scored", fdd=float(fdd[0]), threshold=threshold, distances=distances
-    )
-    if not calibration.tests:
-        drift = bool(fdd[0] > threshold)
-        return replace(verdict, drift=drift, cause="distribution" if drift else None)
+    verdict = Verdict(count=count, status="scored", fdd=fdd, threshold=threshold, distances=distances)
+    if fdd > threshold:
+        verdict = replace(verdict, drift=True, alert=True, cause="distribution")
+    return verdict, law
 
-    signals = calibration.tests.signals
-    reading = signals(signals.readable(sums)[None])
+
+def judge_all(
+    baseline: Baseline,
+    alpha: float,
+    signals: Signals,
+    summary: Summary,
+    by_fdd: tuple[Verdict, Law],
+    reading: Reading,
+    labels: list[LabelVerdict],
+) -> Verdict:
+    """Weigh FDD, the last row of `reading` and the scored `labels`. The verdict has no alert yet."""
+    verdict, law = by_fdd
+    fdd = np.array([verdict.fdd])
     label_p = min((label.p_value or 1 for label in labels), default=1) * max(len(labels), 1)
     # One wild event can lift FDD by its energy over the count, which no law of clean windows foresees.
-    fdd_p, fdd_effect = tail(law.z(fdd - strays / count))[0], _effect(fdd, law, variances.sum())[0]
-    if signals.unresolved or (signals.ignore_shares and reading.shares_moved(0)):
+    fdd_p = tail(law.z(fdd - summary.strays / verdict.count))[0]
+    fdd_effect = _effect(fdd, law, baseline.batch.variances.sum())[0]
+    if signals.unresolved or (signals.ignore_shares and reading.shares_moved(-1)):
         fdd_p, fdd_effect = 1, 0  # FDD cannot tell a change of label shares from the rest.
-    parts = np.array([reading.p[0], label_p, fdd_p]) / _PARTS
-    if signals.blind(sums):
+    parts = np.array([reading.p[-1], label_p, fdd_p]) / _PARTS
+    if signals.blind(summary.sums):
         parts[-1] = fdd_p
-    p, effect = float(parts.min().clip(MIN_P, 1)), float(max(reading.effect[0], fdd_effect))
-    drift = p <= settings.alpha
-    cause = _cause(reading, parts <= settings.alpha, label_p) if drift else None
-    return replace(verdict, drift=drift, p_value=p, effect=effect, cause=cause)
+    p, effect = float(parts.min().clip(MIN_P, 1)), float(max(reading.effect[-1], fdd_effect))
+    cause = _cause(reading, parts <= alpha, label_p) if p <= alpha else None
+    return replace(verdict, drift=p <= alpha, alert=False, p_value=p, effect=effect, cause=cause)
 
 
 def judge_labels(
@@ -115,8 +118,8 @@ def unscored_labels(
 def _cause(reading: Reading, fired: Mask, label_p: float) -> Cause:
     """`fired` follows _PARTS."""
     by_signals, by_label, _ = fired
-    cause = reading.cause(0)
-    if cause == "label_shares" and (by_signals or reading.shares_moved(0)):
+    cause = reading.cause(-1)
+    if cause == "label_shares" and (by_signals or reading.shares_moved(-1)):
         return "within_labels" if label_p < 1e-4 else cause
     if by_signals:
         return cause

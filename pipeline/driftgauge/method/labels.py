@@ -5,6 +5,7 @@ history's covariance of those columns, so that a thousand labels need no draws.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -73,6 +74,7 @@ def holm(p: Float64, alpha: float) -> Mask:
     return rejected
 
 
+@cache
 def _bands(columns: int) -> Float64:
     """(signals, columns): 1 where a signal takes a column."""
     width, index = columns - SCALARS, np.arange(columns)

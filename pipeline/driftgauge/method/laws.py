@@ -44,6 +44,9 @@ class Law:
         variance, third = 2 * terms * square.trace(), 8 * terms * np.sum(square * covariance)
         return cls(terms * covariance.trace(), np.sqrt(variance), third / variance**1.5)
 
+    def __getitem__(self, index: tuple[slice, ...]) -> Self:
+        return type(self)(self.mean[index], self.deviation[index], self.skew[index])
+
     def z(self, values: Float64) -> Float64:
         skew = np.maximum(self.skew, _MIN_SKEW)
         standard = (values - self.mean) / self.deviation

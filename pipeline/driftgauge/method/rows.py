@@ -1,14 +1,13 @@
 """Events reduced to their coordinates in the baseline's spaces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, starmap
 from typing import Self
 
 import numpy as np
 
 from driftgauge.arrays import Float16, Float32, Ints
-from driftgauge.events import Events
-from driftgauge.method.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -77,32 +76,6 @@ def by_code(codes: Ints) -> Iterator[tuple[int, Ints]]:
         start += count
 
 
-class Projector:
-    """Applies a baseline in float32. Centring comes first, so that a large common offset costs no digits."""
-
-    def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
-        self._origin = baseline.batch.mean.astype(np.float32)
-        self._rounding = baseline.batch.project(self._origin)
-        self._labels = {
-            code: ((space.mean - self._origin).astype(np.float32), space.components.T)
-            for code, space in enumerate(baseline.spaces)
-            if space
-        }
-        self._width = baseline.label_variances.shape[1]
-
-    def __call__(self, events: Events) -> Rows:
-        codes = self._baseline.encode(events.labels)
-        centred = events.embeddings - self._origin
-        batch = centred @ self._baseline.batch.components.T
-        batch += self._rounding
-        local = np.zeros((len(codes), self._width), np.float32)
-        energy = np.vecdot(centred, centred).repeat(2).reshape(-1, 2)
-        for code, positions in by_code(codes):
-            if code in self._labels:
-                mean, basis = self._labels[code]
-                own = centred.take(positions, 0)
-                own -= mean
-                local[positions, : basis.shape[1]] = own @ basis
-                energy[positions, 1] = np.vecdot(own, own)
-        return Rows(codes, batch, local, energy)
+def spans(lengths: Iterable[int]) -> Iterator[slice]:
+    """Where pieces of these lengths lie when they are put end to end."""
+    return starmap(slice, pairwise(accumulate(lengths, initial=0)))

@@ -41,6 +41,7 @@ _SIGNALS = _SHIFT + len(_BANDS)
 _WEIGHTED = slice(_SIGNALS - 2, _SIGNALS)
 _WEIGHTS = np.array([1, 3, 0.7, 0.7, 1, 1, 1, 1])
 """Unfamiliarity is the one signal that knows which way drift goes, so it is seldom raised by chance."""
+_SCORES = np.stack([_WEIGHTS, _WEIGHTS * (np.arange(_SIGNALS) != _SHARES)], axis=1)
 _OTHER_MIX = 1.2
 """Under another mix of labels a signal keeps its mean, but may deviate this much more."""
 _CLEAR = 3.5
@@ -115,9 +116,10 @@ class Signals:
         counts = self.counts(sums)
         means = sums / counts[:, None]
         values, noise = self._measure(means, counts)
-        law = self.laws.at(counts[:, None], np.arange(_SIGNALS + 2))
-        z = law.z(np.pad(values, ((0, 0), (0, 2))))[:, :_SIGNALS]
-        p, p_inside = tail(law.z(np.hstack([values, _scores(z)]))[:, _SIGNALS:].T.ravel()).reshape(2, -1)
+        laws = self.laws.at(counts[:, None], np.arange(_SIGNALS + 2))
+        law = laws[:, :_SIGNALS]
+        z = law.z(values)
+        p, p_inside = tail(laws[:, _SIGNALS:].z(_scores(z)).T.ravel()).reshape(2, -1)
         effect = self._effect(means, values, noise, law)
         shares_z = z[:, _SHARES].copy()
         if self.ignore_shares:
@@ -181,9 +183,9 @@ class Signals:
         """The largest change, in standard deviations, that noise does not explain."""
         _, _, scalars, views = self._split(means)
         units = self.units.coordinates
-        excess = (values - law.mean[:, :_SIGNALS]) * noise[:, None]
-        likely = excess - law.deviation[:, :_SIGNALS] * noise[:, None]
-        sure = (values - law.quantile(SURE)[:, :_SIGNALS]) * noise[:, None]
+        excess = (values - law.mean) * noise[:, None]
+        likely = excess - law.deviation * noise[:, None]
+        sure = (values - law.quantile(SURE)) * noise[:, None]
         squares = [
             views[:, 0] ** 2 @ units - noise * (units.sum() + 5 * np.linalg.norm(units)),
             np.sqrt(sure[:, _OUTSIDE].clip(0)) * self.units.outside,
@@ -236,8 +238,8 @@ class Signals:
 
 def _scores(z: Float64) -> Float64:
     """With the label shares, and without."""
-    squares = z.clip(0) ** 2 * _WEIGHTS
-    return np.stack([squares.sum(axis=1), squares[:, _SHARES + 1 :].sum(axis=1)], axis=1)
+    scores: Float64 = z.clip(0) ** 2 @ _SCORES
+    return scores
 
 
 def _steady(law: Law) -> Law:

@@ -62,7 +62,8 @@ class Traits:
         if not self.rivals:
             return np.zeros(len(rows), np.float32)
         rivals = np.array(self.rivals)
-        fits = self.weights[rivals] @ rows.batch.T + self.biases[rivals, None]
+        # BLAS is quickest with the events as rows, and `max` with them as columns.
+        fits = np.add((rows.batch @ self.weights[rivals].T.copy()).T, self.biases[rivals, None], order="C")
         fits[rivals[:, None] == rows.codes] = -np.inf
         own = np.vecdot(self.weights.take(rows.codes, 0), rows.batch) + self.biases[rows.codes]
         ambiguity: Float32 = fits.max(axis=0) - own

@@ -19,8 +19,8 @@ def backtest(
         for batch in stretch:
             outcome = windows.add(batch, time.time_ns() // 1_000_000)
             on_rejects(outcome.rejects)
-            yield from map(windows.score, outcome.closed)
-        yield from map(windows.score, windows.close_early("end"))
+            yield from windows.score(outcome.closed)
+        yield from windows.score(windows.close_early("end"))
 
 
 def only(model: str, revision: Revision) -> Baselines:

@@ -6,8 +6,9 @@ from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from driftgauge.events import Reject
-from driftgauge.method.gauge import Gauge, Memory, Summary
+from driftgauge.method.gauge import Gauge, Memory
 from driftgauge.method.rows import Rows
+from driftgauge.method.summary import Summary
 from driftgauge.method.waiting import Chunk
 from driftgauge.windows.clock import Clock
 from driftgauge.windows.model import ModelWindows

@@ -1,5 +1,7 @@
 """One open window. It holds events raw, then projected, then summarised, so its size is bounded."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -7,12 +9,15 @@ from typing import Self
 from driftgauge.arrays import Ints, Mask
 from driftgauge.events import Events
 from driftgauge.limits import MAX_UNKNOWN_LABELS
-from driftgauge.method.gauge import Gauge, Summary
-from driftgauge.method.rows import Rows
+from driftgauge.method.gauge import Gauge
+from driftgauge.method.rows import Rows, spans
+from driftgauge.method.summary import Summary
 from driftgauge.method.verdict import Span
 
-RAW_BYTES = 16 << 20
-"""Projecting many events at once is much cheaper than a few at a time, so up to this much stays raw."""
+RAW_BYTES = 2 << 20, 24 << 20
+"""A projection reads all of a baseline's bases, so events stay raw until they weigh as much, within these."""
+MOST_TOGETHER = 16
+"""Windows that wait for one projection. A commit may have to score this many first."""
 ROWS_PER_SUMMARY = 3
 """Rows are kept until they outweigh their summary this often. Each is then checkpointed about 4/3 times."""
 
@@ -49,8 +54,8 @@ class Window:
         self.head = head
         self.summary = summary
         self.rows = rows
-        self._raw: list[Events] = []
-        self._raw_bytes = 0
+        self.raw: list[Events] = []
+        self.raw_bytes = 0
         self.deadline = (head.span.end_time or 0) + gauge.size.grace_ms if gauge.size.ms else None
         """The event time at which a time window closes."""
 
@@ -83,35 +88,30 @@ class Window:
             start, end = min(start, int(events.times.min())), max(end, int(events.times.max()))
         span = Span(head.span.first_offset, int(events.offsets[-1]), start, end)
         self.head = replace(head, span=span, count=head.count + len(events), unknown=self._unknown(events))
-        self._raw.append(events)
-        self._raw_bytes += events.embeddings.nbytes
-        if self._raw_bytes >= RAW_BYTES:
+        self.raw.append(events)
+        self.raw_bytes += events.embeddings.nbytes
+        full = self.deadline is None and not self.room  # It is about to close, and to meet others.
+        if not full and worth_projecting([self]):
             self.settle()
 
     def settle(self) -> None:
         """Bring all events into `rows` and `summary`, which is what a checkpoint stores."""
-        if not self._raw:
+        if not self.raw:
             return
-        self._project()
+        project([self])
         limit = self._summary_bytes
         if self.rows[-1].nbytes > limit or sum(rows.nbytes for rows in self.rows) > ROWS_PER_SUMMARY * limit:
             self.summarise()
 
     def summarise(self) -> Summary:
-        self._project()
+        project([self])
         if self.rows or self.summary is None:
             self.summary, self.rows = self.gauge.summarise(Rows.join(self.rows), self.summary), ()
         return self.summary
 
-    def _project(self) -> None:
-        if self._raw:
-            self.rows = (*self.rows, self.gauge.project(Events.join(self._raw)))
-            self._raw, self._raw_bytes = [], 0
-
     def _unknown(self, events: Events) -> dict[str, int]:
-        baseline = self.gauge.baseline
         counts = dict(self.head.unknown)
-        for label in events.labels[baseline.encode(events.labels) == len(baseline.labels)].tolist():
+        for label in self.gauge.baseline.unknown(events.labels):
             if label in counts or len(counts) < MAX_UNKNOWN_LABELS:
                 counts[label] = counts.get(label, 0) + 1
         return counts
@@ -121,3 +121,22 @@ class Window:
         """About what a long window's summary weighs: a float64 scatter matrix per PCA."""
         spaces = (self.gauge.baseline.batch, *self.gauge.baseline.spaces)
         return sum(8 * len(space.variances) ** 2 for space in spaces if space)
+
+
+def worth_projecting(windows: Sequence[Window]) -> bool:
+    least, most = RAW_BYTES
+    bases = max((window.gauge.baseline.nbytes for window in windows), default=0)
+    raw = sum(window.raw_bytes for window in windows)
+    return len(windows) >= MOST_TOGETHER or raw >= min(max(bases, least), most)
+
+
+def project(windows: Iterable[Window]) -> None:
+    """Turn raw events into rows. Windows of one baseline go together, so that its bases are read once."""
+    by_gauge: dict[int, list[Window]] = defaultdict(list)
+    for window in windows:
+        if window.raw:
+            by_gauge[id(window.gauge)].append(window)
+    for group in by_gauge.values():
+        rows = group[0].gauge.project(*(part for window in group for part in window.raw))
+        for window, own in zip(group, spans(sum(map(len, w.raw)) for w in group), strict=True):
+            window.rows, window.raw, window.raw_bytes = (*window.rows, rows[own]), [], 0

@@ -70,7 +70,8 @@ class Engine:
 
     def score_windows(self) -> None:
         for task in self._tasks.values():
-            task.score()
+            if task.worth_scoring:
+                task.score()
 
     @property
     def commit_due(self) -> bool:
@@ -83,6 +84,7 @@ class Engine:
             for partition, task in self._tasks.items():
                 self._close_idle_windows(partition, task)
         for task in self._tasks.values():
+            task.score()
             task.work.records += task.windows.retire()
         if tasks := {partition: task for partition, task in self._tasks.items() if task.needs_commit}:
             self._commit(tasks)
@@ -155,7 +157,6 @@ class Engine:
         # It may be this process that stood still, so ask the broker where the log ends now.
         if idle and self._intake.bounds(partition, cached=False)[1] <= task.windows.next_offset:
             task.closed += task.windows.close_early("idle", idle)
-            task.score()
 
     @contextmanager
     def _or_wait(self, *partitions: int) -> Iterator[None]:

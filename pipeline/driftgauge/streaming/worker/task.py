@@ -19,6 +19,7 @@ from driftgauge.windows.model import Closed
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.record import DriftRecord
 from driftgauge.windows.state import rebuild
+from driftgauge.windows.window import worth_projecting
 
 
 @dataclass
@@ -75,7 +76,13 @@ class Task:
             self.windows.changed or self.work.dead_letters
         )
 
+    @property
+    def worth_scoring(self) -> bool:
+        """No record shows before the commit, so closed windows may wait for others to share their projection."""
+        return worth_projecting([one.window for one in self.closed])
+
     def reset(self, offset: int) -> None:
+        self.score()
         self.work.records += self.windows.reset(offset)
 
     def take(self, delivery: Delivery, decoder: Decoder, log_start: Callable[[], int]) -> None:
@@ -105,7 +112,7 @@ class Task:
 
     def score(self) -> None:
         closed, self.closed = self.closed, []
-        self.work.records += map(self.windows.score, closed)
+        self.work.records += self.windows.score(closed)
 
     def _report_gaps(self, delivery: Delivery, low: int) -> None:
         """Offsets are also skipped by transactions and compaction. Only those below the log's start are lost."""

@@ -1,0 +1,60 @@
+"""From embeddings to their coordinates in a baseline's spaces. Most of a worker's arithmetic is here."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from driftgauge.arrays import Float32, Ints
+from driftgauge.events import Events
+from driftgauge.method.baseline import Baseline
+from driftgauge.method.rows import Rows, spans
+
+
+class Projector:
+    """Applies a baseline in float32. Centring comes first, so that a large common offset costs no digits.
+
+    An event is centred once, on its label's mean, or on the batch's if its label has no space. What that
+    centre itself measures in each space is worked out in advance, and added to the results.
+    """
+
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        batch, self._spaces = baseline.batch, (*baseline.spaces, None, None)
+        self._centres = np.array([(space or batch).mean for space in self._spaces], np.float32)
+        self._arms = (self._centres - batch.mean).astype(np.float32)
+        self._in_batch = batch.project(self._centres)
+        self._in_own = np.zeros(baseline.label_variances.shape, np.float32)  # Only the centres' rounding.
+        for code, space in enumerate(self._spaces):
+            if space:
+                self._in_own[code, : len(space.variances)] = space.project(self._centres[code])
+        self._arm_energies = np.vecdot(self._arms, self._arms)
+
+    def __call__(self, *parts: Events) -> Rows:
+        """The rows of all parts, one after another."""
+        codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
+        centred, places = _in_order_of(codes, parts)
+        local = np.zeros((len(codes), self._baseline.label_variances.shape[1]), np.float32)
+        energy, along_arm = np.empty((2, len(codes)), np.float32)
+        counts = np.bincount(codes)
+        present = counts.nonzero()[0]
+        for code, own in zip(present.tolist(), spans(counts[present].tolist()), strict=True):
+            rows = centred[own]
+            rows -= self._centres[code]
+            energy[own], along_arm[own] = np.vecdot(rows, rows), np.vecdot(rows, self._arms[code])
+            if space := self._spaces[code]:
+                np.matmul(rows, space.components.T, out=local[own, : len(space.variances)])
+        batch, local = (centred @ self._baseline.batch.components.T).take(places, 0), local.take(places, 0)
+        batch += self._in_batch.take(codes, 0)
+        local += self._in_own.take(codes, 0)
+        whole = np.maximum((energy + 2 * along_arm)[places] + self._arm_energies[codes], 0)
+        return Rows(codes, batch, local, np.stack([whole, energy[places]], axis=1))
+
+
+def _in_order_of(codes: Ints, parts: Sequence[Events]) -> tuple[Float32, Ints]:
+    """A copy of all embeddings, sorted by their codes, and each event's place in it."""
+    places = np.empty_like(codes)
+    places[np.argsort(codes, kind="stable")] = np.arange(len(codes))
+    embeddings = np.empty((len(codes), parts[0].dimension), np.float32)
+    for part, own in zip(parts, spans(map(len, parts)), strict=True):
+        embeddings[places[own]] = part.embeddings
+    return embeddings, places
