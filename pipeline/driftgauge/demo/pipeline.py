@@ -15,7 +15,7 @@ from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.service import serve_worker
 from driftgauge.streaming import topics
-from driftgauge.streaming.reading import by_partition, poll, reader
+from driftgauge.streaming.reading import Poller, by_partition, reader
 from driftgauge.streaming.replay import Replay
 from driftgauge.streaming.settings import Cluster
 from driftgauge.streaming.worker.settings import WorkerSettings
@@ -71,8 +71,9 @@ def running_worker(settings: WorkerSettings, store: Store) -> Iterator[Iterator[
 
 
 def _records(consumer: confluent_kafka.Consumer, worker: Future[None]) -> Iterator[DriftRecord]:
+    poll = Poller(consumer)
     while not worker.done():
-        for delivery in by_partition(poll(consumer)).values():
+        for delivery in by_partition(poll()).values():
             for message in delivery.messages:
                 yield codec("drift-record").decode(message.value() or b"", DriftRecord)
     worker.result()

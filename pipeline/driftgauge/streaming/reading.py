@@ -14,7 +14,9 @@ from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import Unavailable
 from driftgauge.streaming.settings import Cluster
 
-BATCH_MESSAGES = 2_000
+POLL_BYTES = 6 << 20
+"""A larger poll outgrows the processor's cache, and a smaller one pays its fixed costs too often."""
+POLL_MESSAGES = 200, 8_000
 PATIENCE_SECONDS = 45
 """Longer than a dead worker's open transaction can hold a reader up."""
 
@@ -55,8 +57,20 @@ class Delivery:
             raise Unavailable(f"Cannot read {topic!r}, partition {partition}: {self.error.str()}")
 
 
-def poll(consumer: Consumer, seconds: float = 0.05) -> list[Message]:
-    return consumer.consume(BATCH_MESSAGES, seconds)
+class Poller:
+    """The client counts messages, so each poll asks for as many as would have made the last one POLL_BYTES."""
+
+    def __init__(self, consumer: Consumer) -> None:
+        self._consumer = consumer
+        self._wanted = POLL_MESSAGES[0]
+
+    def __call__(self, seconds: float = 0.05) -> list[Message]:
+        messages = self._consumer.consume(self._wanted, seconds)
+        sample = messages[::16]
+        if size := sum(map(len, sample)):
+            least, most = POLL_MESSAGES
+            self._wanted = min(max(POLL_BYTES * len(sample) // size, least), most)
+        return messages
 
 
 def by_partition(messages: list[Message]) -> dict[int, Delivery]:
@@ -83,10 +97,11 @@ def read_stretch(
 ) -> Iterator[list[Message]]:
     """Yield the committed messages from `start` up to `stop`."""
     position, heard = max(start, 0), time.monotonic()
+    poll = Poller(consumer)
     if position < stop:
         consumer.assign([TopicPartition(topic, partition, start)])
     while position < stop:
-        deliveries = by_partition(poll(consumer))
+        deliveries = by_partition(poll())
         for number in deliveries.keys() & {partition, -1}:
             deliveries[number].check(topic, partition)
         delivery = deliveries[partition]

@@ -11,7 +11,7 @@ from driftgauge.events import Batch
 from driftgauge.formats.wire import Decoder
 from driftgauge.streaming.messages import decode
 from driftgauge.streaming.permissions import require, to_read
-from driftgauge.streaming.reading import by_partition, poll, read_stretch, reader
+from driftgauge.streaming.reading import Poller, by_partition, read_stretch, reader
 from driftgauge.streaming.settings import Cluster
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka, connect, partition_count
 
@@ -50,8 +50,9 @@ class Replay:
         """All partitions side by side, from the end of the stretches on, for ever."""
         with reader(self.cluster) as consumer:
             consumer.assign([TopicPartition(self.topic, p, s.stop) for p, s in self.stretches.items()])
+            poll = Poller(consumer)
             while True:
-                for partition, delivery in by_partition(poll(consumer)).items():
+                for partition, delivery in by_partition(poll()).items():
                     delivery.check(self.topic, partition)
                     yield decode(self.decoder, delivery.messages, partition)
 

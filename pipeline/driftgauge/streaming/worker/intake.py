@@ -7,7 +7,7 @@ from typing import Any
 from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, TopicPartition
 
 from driftgauge.errors import Unavailable
-from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, Delivery, by_partition, poll
+from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, Delivery, Poller, by_partition
 from driftgauge.streaming.topics import REQUEST_SECONDS, asking_kafka
 from driftgauge.streaming.worker.settings import WorkerSettings
 
@@ -36,6 +36,7 @@ class Intake:
             settings.cluster.config(_DEFAULTS, {**_REQUIRED, "group.id": settings.group})
         )
         self._consumer.subscribe([self._topic], self._assigned, self._revoked, self._revoked)
+        self._poll = Poller(self._consumer)
         self._rebalanced = False
         self._revocations: set[int] = set()
         self._paused: set[int] = set()
@@ -47,7 +48,7 @@ class Intake:
 
     def poll(self, seconds: float) -> dict[int, Delivery]:
         with asking_kafka("deliver events"):
-            deliveries = by_partition(poll(self._consumer, seconds))
+            deliveries = by_partition(self._poll(seconds))
         if self._rebalanced:
             # The poll may hold messages from both sides of the rebalance.
             self._rebalanced = False
