@@ -1,6 +1,7 @@
 """A worker with its HTTP endpoints: /metrics, /healthz and /readyz, and nothing else."""
 
 import asyncio
+import gc
 import logging
 import threading
 
@@ -14,6 +15,7 @@ from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.collector import WorkerCollector
 from driftgauge.monitoring.listening import listen
+from driftgauge.streaming.reading import POLL_MESSAGES
 from driftgauge.streaming.worker.app import run_worker
 from driftgauge.streaming.worker.catalog import Catalog
 from driftgauge.streaming.worker.engine import Engine
@@ -29,18 +31,23 @@ def serve_worker(
     """Block until `stop` is set and the worker has left its group."""
     status, catalog = Status(settings.stale_seconds), Catalog(store)
 
+    def work() -> None:
+        asyncio.run(run_worker(Engine(settings, catalog, decoder, status), stop))
+
     async def main() -> None:
         runner = web.AppRunner(_endpoints(settings.topic, status, catalog), access_log=None)
         await runner.setup()
         try:
             bound = await listen(runner, host, port, "Give each worker its own --metrics-port.")
             log.info("serving metrics", extra={"host": host, "port": bound})
-            await run_worker(await asyncio.to_thread(Engine, settings, catalog, decoder, status), stop)
+            await asyncio.to_thread(work)  # This loop stays free to answer scrapes.
         finally:
             await runner.cleanup()
 
     # Once a block this large is freed, glibc keeps smaller ones, and a poll's arrays cause no page faults.
     np.empty(31 << 20, np.uint8)
+    # A poll's messages are freed within its turn. By default they would set off a collection every 700.
+    gc.set_threshold(3 * POLL_MESSAGES[1])
     # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
     with threadpool_limits(1):
         asyncio.run(main())

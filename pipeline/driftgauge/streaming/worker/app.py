@@ -1,14 +1,13 @@
 """The Faust app: a poll's messages pass through three agents, which build windows, score them and commit.
 
-confluent-kafka does the Kafka I/O, and the agents get whole batches through channels. Blocking steps run in
-one thread, so that the event loop stays free to answer scrapes. docs/architecture.md gives the reasons.
+confluent-kafka does the Kafka I/O, and the agents get whole batches through channels. Their steps block, so
+the app needs an event loop of its own. docs/architecture.md gives the reasons.
 """
 
 import asyncio
 import logging
 import threading
 from collections.abc import AsyncIterable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, cast
@@ -42,7 +41,6 @@ class _App(faust.App):
 async def run_worker(engine: Engine, stop: threading.Event) -> None:
     """Work until `stop` is set, then commit and leave the group. An agent's exception ends the worker."""
     loop = asyncio.get_running_loop()
-    thread = ThreadPoolExecutor(1, "driftgauge-worker")
     # The broker's URL only selects a transport. It is never dialled.
     app = _App(
         "driftgauge", broker="confluent://", store="memory://", agent_supervisor=CrashingSupervisor, loop=loop
@@ -51,7 +49,7 @@ async def run_worker(engine: Engine, stop: threading.Event) -> None:
 
     async def step(turn: Turn, work: Callable[[], None], onward: Any) -> None:
         try:
-            await loop.run_in_executor(thread, work)
+            work()
         except Exception as error:
             turn.done.set_exception(error)
             return
@@ -81,15 +79,14 @@ async def run_worker(engine: Engine, stop: threading.Event) -> None:
     app.flow_control.resume()
     try:
         while not stop.is_set():
-            turn = Turn(await loop.run_in_executor(thread, engine.poll))
+            turn = Turn(engine.poll())
             if turn.deliveries or engine.commit_due:
                 await polled.put(turn)
                 await turn.done
-        await loop.run_in_executor(thread, engine.close)
+        engine.close()
     finally:
         stop.set()
         await app.stop()
-        thread.shutdown()
 
 
 def _keep_fresh(engine: Engine, stop: threading.Event) -> None:
