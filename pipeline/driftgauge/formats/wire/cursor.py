@@ -10,6 +10,7 @@ from driftgauge.arrays import Ints, Mask
 Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 _LONGEST_VARINT = 10
+_ONE_BYTE: Ints = np.array([(byte >> 1) ^ -(byte & 1) for byte in range(0x80)])
 
 
 class Cursor:
@@ -51,6 +52,9 @@ class Cursor:
         """Avro's zigzag varints."""
         at = self._at[rows]
         byte = self._bytes[at]
+        if byte.max(initial=0) < len(_ONE_BYTE):  # Most are lengths and branches.
+            self.advance(rows, 1)
+            return _ONE_BYTE.take(byte)
         value = (byte & 0x7F).astype(np.uint64)
         sizes = np.ones(len(rows), np.int64)
         for index in range(1, _LONGEST_VARINT):
@@ -69,7 +73,9 @@ class Cursor:
         starts, taken = self.advance(rows, sizes)
         strings = np.empty(len(rows), object)
         for size, which in split(taken):
-            strings[which] = self._gather(starts[which], size) if size else b""
+            data = (items := self._gather(starts[which], size)).tobytes() if size else b""
+            # A model's name is mostly the same throughout, and one object is cheaper than thousands.
+            strings[which] = items if size and data != data[:size] * len(items) else data[:size]
         return strings
 
     def runs(self, rows: Ints, item: np.dtype[Any], count: int) -> tuple[Ints, Column]:
