@@ -17,7 +17,7 @@ test: .venv/installed-dev  ## Run the tests
 test-slow: .venv/installed-dev  ## Run the tests of scale, memory and accuracy
 	$(BIN)/pytest -m slow --ignore tests/faults -s
 
-faults: .venv/installed-dev  ## Run 50 faults against three workers; SEED=1 draws others
+faults: .venv/installed-dev  ## Run 52 faults against three workers; SEED=1 draws others
 	FAULTS_SEED=$(or $(SEED),0) $(BIN)/pytest -m slow tests/faults -s
 
 lint: .venv/installed-dev  ## Check style, types and the direction of imports

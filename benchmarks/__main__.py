@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import msgspec
+from threadpoolctl import threadpool_info
 
 from benchmarks.harness import OURS, Result
 from tools.broker import Broker
@@ -31,6 +32,7 @@ SUITES = (
 def main(suites: tuple[str, ...], path: Path | None) -> None:
     # Before numpy loads, here and in every process started from here.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    click.echo(f"BLAS kernels: {_kernels()}\n")
     results: list[Result] = []
     with ExitStack() as stack:
         bootstrap = os.environ.get("DRIFTGAUGE_TEST_BOOTSTRAP") or stack.enter_context(Broker()).address
@@ -41,6 +43,12 @@ def main(suites: tuple[str, ...], path: Path | None) -> None:
                 results.append(result)
                 if path:
                     path.write_bytes(msgspec.json.format(msgspec.json.encode(results)))
+
+
+def _kernels() -> str:
+    """Most of our time is in BLAS, and little of the peers', so the kernels move the ratios."""
+    import_module("numpy")
+    return ", ".join(library.get("architecture") or library["internal_api"] for library in threadpool_info())
 
 
 def _print(result: Result) -> None:

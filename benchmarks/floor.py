@@ -1,17 +1,34 @@
-"""The least that any worker must do: take the messages from the client, and do FDD's linear algebra."""
+"""The least that any program must do on a path: bare library calls, on input that is already in order."""
 
 import numpy as np
 from confluent_kafka import OFFSET_BEGINNING, Message, TopicPartition
+from scipy.linalg import eigh
 
 from benchmarks.harness import Timing, timed
 from benchmarks.workload import Workload
 from driftgauge import defaults
-from driftgauge.streaming.reading import poll, reader
+from driftgauge.arrays import Float32, Ints
+from driftgauge.streaming.reading import Poller, reader
 from tools.rig import Rig
 
 
-def floor(rig: Rig, workload: Workload, events: int) -> Timing:
-    """The window is the same each time, and already split by label."""
+def worker(rig: Rig, workload: Workload, events: int) -> Timing:
+    """Take the messages from the client, and do FDD's linear algebra."""
+
+    def consume() -> None:
+        with reader(rig.cluster) as consumer:
+            consumer.assign([TopicPartition(rig.settings.topic, 0, OFFSET_BEGINNING)])
+            poll, taken = Poller(consumer), 0
+            while taken < events:
+                taken += len(list(map(Message.value, poll())))
+
+    size = int(workload.window)
+    taking, scoring = timed(consume, events), window(workload, events // size)
+    return Timing(taking.cpu + scoring.cpu / size, taking.wall + scoring.wall / size)
+
+
+def window(workload: Workload, windows: int) -> Timing:
+    """Projections, scatter matrices and eigenvalues. The window is the same each time, and split by label."""
     embeddings, labels = workload.draw(int(workload.window), 4)
     groups = [(embeddings, defaults.COMPONENTS)]
     groups += [(embeddings[labels == label], defaults.LABEL_COMPONENTS) for label in range(workload.labels)]
@@ -19,14 +36,22 @@ def floor(rig: Rig, workload: Workload, events: int) -> Timing:
     spaces = [(rows, rng.standard_normal((workload.dimension, width), np.float32)) for rows, width in groups]
 
     def work() -> None:
-        with reader(rig.cluster) as consumer:
-            consumer.assign([TopicPartition(rig.settings.topic, 0, OFFSET_BEGINNING)])
-            taken = 0
-            while taken < events:
-                taken += len(list(map(Message.value, poll(consumer))))
-        for _ in range(events // len(embeddings)):
-            for rows, basis in spaces:
-                projected = (rows @ basis).astype(np.float64)
-                np.linalg.eigvalsh(projected.T @ projected)
+        for rows, basis in spaces * windows:
+            projected = (rows @ basis).astype(np.float64)
+            np.linalg.eigvalsh(projected.T @ projected)
 
-    return timed(work, events)
+    return timed(work, windows)
+
+
+def fit(embeddings: Float32, labels: Ints) -> Timing:
+    """One float64 scatter matrix per label, and the leading eigenvectors of each and of their sum."""
+    groups = [embeddings[labels == label].astype(np.float64) for label in np.unique(labels)]
+    size = embeddings.shape[1]
+
+    def work() -> None:
+        scatters = [rows.T @ rows for rows in groups]
+        eigh(sum(scatters), subset_by_index=(size - defaults.COMPONENTS, size - 1))
+        for scatter in scatters:
+            eigh(scatter, subset_by_index=(size - defaults.LABEL_COMPONENTS, size - 1))
+
+    return timed(work)

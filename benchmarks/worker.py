@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.floor import floor
+from benchmarks import floor
 from benchmarks.harness import OURS, Result, compare
 from benchmarks.stage import staged
 from benchmarks.workload import Workload
@@ -20,7 +20,7 @@ def measure(bootstrap: str) -> Iterator[Result]:
         contenders = {
             OURS: partial(stage.ours, EVENTS),
             "driftgauge, FDD only": partial(plain.ours, EVENTS),
-            "floor": partial(floor, stage.rig, stage.workload, EVENTS),
+            "floor": partial(floor.worker, stage.rig, stage.workload, EVENTS),
             "loop, authors' code": partial(stage.peer, "loop", PEER_EVENTS),
             "loop, scikit-learn and sqrtm": partial(stage.peer, "loop", PEER_EVENTS, "sklearn"),
             "Faust, authors' code": partial(stage.peer, "faust_app", PEER_EVENTS),
