@@ -9,14 +9,8 @@ from driftgauge.arrays import Float32, Ints, Texts
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events, label_text
 from driftgauge.formats.files.table import Column, objects
-from driftgauge.formats.wire.values import (
-    Refusal,
-    checked_label,
-    id_text,
-    in_milliseconds,
-    milliseconds,
-    time_unit,
-)
+from driftgauge.formats.wire.times import in_milliseconds, milliseconds, time_unit
+from driftgauge.formats.wire.values import Refusal, checked_label, id_text
 
 # Outside 1973 to 2200, a number is rather a duration, a spreadsheet's day count or digits such as 20250131.
 _EARLIEST, _LATEST = 10**11, 7_258_118_400_000

@@ -5,6 +5,7 @@ from functools import lru_cache
 from driftgauge.arrays import Float32
 from driftgauge.formats.avro import codec
 from driftgauge.formats.wire import values
+from driftgauge.formats.wire.times import checked_time
 
 _NULL, _STRING, _END_OF_ARRAY = b"\x00", b"\x02", b"\x00"
 
@@ -21,7 +22,7 @@ class Encoder:
         return b"".join(
             (
                 self._head,
-                _long(values.checked_time(time)),
+                _long(checked_time(time)),
                 _optional_string(values.id_text(id)),
                 _label_and_count(label, len(embedding)),
                 embedding.astype("<f4", copy=False).tobytes(),

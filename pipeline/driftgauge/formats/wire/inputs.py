@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from driftgauge.arrays import Float32
-from driftgauge.formats.wire.values import MILLISECOND, Refusal, milliseconds, packed, whole_milliseconds
+from driftgauge.formats.wire.times import MILLISECOND, milliseconds, whole_milliseconds
+from driftgauge.formats.wire.values import Refusal, packed
 
 _PLAIN = (str, int, type(None))
 

@@ -10,7 +10,8 @@ from typing import Any
 import fastavro
 
 from driftgauge.formats.wire.fields import Fields, Role
-from driftgauge.formats.wire.values import NANOSECONDS, Refusal
+from driftgauge.formats.wire.times import NANOSECONDS
+from driftgauge.formats.wire.values import Refusal
 
 OWN_NAME = "driftgauge.v1.Event"
 MAX_TYPES = 10_000

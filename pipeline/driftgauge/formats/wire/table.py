@@ -10,7 +10,8 @@ from driftgauge.events import Batch, Events, Reason, Reject
 from driftgauge.formats.wire import values
 from driftgauge.formats.wire.cursor import Column, stretches
 from driftgauge.formats.wire.fields import Role
-from driftgauge.formats.wire.values import MILLISECOND, Refusal
+from driftgauge.formats.wire.times import MILLISECOND, milliseconds, whole_milliseconds
+from driftgauge.formats.wire.values import Refusal
 from driftgauge.limits import MAX_ID_LENGTH
 
 _NO_TIME = -1
@@ -35,7 +36,7 @@ class Table:
             self._vectors[matrix.shape[1]].append((rows, matrix))
 
     def put_column(self, role: Role, rows: Ints, column: Column, unit: int | None) -> None:
-        if role == "time" and (times := values.whole_milliseconds(column, unit)) is not None:
+        if role == "time" and (times := whole_milliseconds(column, unit)) is not None:
             self._times[rows] = times
         elif role != "time" and column.dtype.kind in "Oi":
             self._raw[role][rows] = column
@@ -59,7 +60,7 @@ class Table:
             elif values.is_missing(value):
                 return
             elif role == "time":
-                self._times[row] = values.milliseconds(value, unit)
+                self._times[row] = milliseconds(value, unit)
             else:  # As keys of a dict, True, 1 and 1.0 would be one value.
                 self._raw[role][row] = value if isinstance(value, bytes) else str(value)
         except Refusal as refusal:
