@@ -1,6 +1,7 @@
 """Drift records as lines of a table, printed as they come."""
 
 from collections.abc import Iterable, Iterator
+from math import ceil, log2
 from typing import TYPE_CHECKING
 
 import click
@@ -39,9 +40,9 @@ def printed(records: Iterable["DriftRecord"]) -> Iterator["DriftRecord"]:
 
 def _bar(record: "DriftRecord") -> str:
     """FDD against its threshold, which is the upright line. Past it, the scale is logarithmic up to 8 times."""
-    from math import ceil, log2
+    from driftgauge.method.verdict import fdd_ratio
 
-    ratio = record.fdd / record.threshold if record.fdd and record.threshold else 0
+    ratio = fdd_ratio(record.fdd, record.threshold) or 0
     below = "█" * round(BAR * min(ratio, 1))
     above = "█" * min(BAR, ceil(BAR * log2(ratio) / 3)) if ratio > 1 else ""
     return click.style(below.ljust(BAR), fg="cyan") + "│" + click.style(above.ljust(BAR), fg="red")

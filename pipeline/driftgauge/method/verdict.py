@@ -47,3 +47,8 @@ class Span:
     last_offset: int
     start_time: int | None
     end_time: int | None
+
+
+def fdd_ratio(fdd: float | None, threshold: float | None) -> float | None:
+    """Past 1, FDD is over its threshold. None for what was not scored."""
+    return fdd / threshold if fdd is not None and threshold else None

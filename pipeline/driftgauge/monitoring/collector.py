@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from driftgauge.limits import MAX_LABEL_SERIES
-from driftgauge.method.verdict import LabelVerdict, Verdict
+from driftgauge.method.verdict import LabelVerdict, Verdict, fdd_ratio
 from driftgauge.monitoring.metrics import METRICS, STATES
 from driftgauge.streaming.worker.catalog import Catalog
 from driftgauge.streaming.worker.status import Feed, ModelStatus, Status
@@ -113,4 +113,4 @@ def _fdd_samples(prefix: str, labels: tuple[str, ...], verdict: Verdict | LabelV
 
 
 def _ratio(verdict: Verdict | LabelVerdict) -> float | None:
-    return verdict.fdd / verdict.threshold if verdict.fdd is not None and verdict.threshold else None
+    return fdd_ratio(verdict.fdd, verdict.threshold)

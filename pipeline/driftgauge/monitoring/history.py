@@ -8,6 +8,7 @@ from collections import OrderedDict, deque
 from typing import Any, NamedTuple
 
 from driftgauge.limits import MAX_MODELS
+from driftgauge.method.verdict import fdd_ratio
 from driftgauge.monitoring.heads import Head
 from driftgauge.monitoring.standing import Standing
 
@@ -57,7 +58,7 @@ class Chunk:
                 if label not in names:
                     names[sys.intern(label)] = len(names)
                 labels.append(names[label])
-                ratios.append(fdd / threshold if fdd is not None and threshold else math.nan)
+                ratios.append(_number(fdd_ratio(fdd, threshold)))
                 drifts.append(drift)
         columns["time"].append(_number(record.end_time))
         columns["offset"].append(record.first_offset)

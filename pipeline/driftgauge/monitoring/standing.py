@@ -4,7 +4,7 @@ from collections import deque
 from itertools import pairwise
 from typing import NamedTuple
 
-from driftgauge.method.verdict import Cause
+from driftgauge.method.verdict import Cause, fdd_ratio
 from driftgauge.monitoring.heads import Head
 from driftgauge.windows.record import DriftRecord
 
@@ -68,7 +68,7 @@ class Standing:
         if written is not None:
             self._paces[partition].add(record, written)
             self._pace.add(record, written)
-        ratio = record.fdd / record.threshold if record.fdd is not None and record.threshold else None
+        ratio = fdd_ratio(record.fdd, record.threshold)
         self._recent.append((ratio and round(ratio, 3), record.drift))
 
     def export(self, now: int | None) -> dict[str, object]:
