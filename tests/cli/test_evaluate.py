@@ -85,3 +85,8 @@ def test_calibrate_holds_back_a_history_that_was_fitted_on(folder):
     output = run("calibrate", *common, "--resamples", 200, code=1).output
     assert "not active: the history is the very data" in output
     assert "is active" in run("calibrate", *common, "--resamples", 200, "--accept-drift").output
+
+
+def test_reproducing_the_poster_refuses_settings_that_it_would_ignore(tmp_path):
+    result = run("evaluate", "poster", tmp_path, "--reproduce", "--seed", 1, "--data-set", "sea", code=2)
+    assert "Leave out --data-set" in result.output

@@ -50,12 +50,10 @@ class Detection:
 
 def _detection(detector: str | None, window: str, **rule: Any) -> Detection | None:
     if detector is None:
-        context = click.get_current_context()
-        for name in ("window", *rule):
-            # As variables these are also calibrate's, and may be set for a whole deployment.
-            if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
+        for name, flag in options.typed().items():
+            if name in ("window", *rule):
                 raise click.UsageError(
-                    f"--{name} needs --detector. Without one, `driftgauge calibrate` decides."
+                    f"{flag} needs --detector. Without one, `driftgauge calibrate` decides."
                 )
         return None
 

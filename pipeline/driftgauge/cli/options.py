@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from driftgauge import defaults
 
@@ -32,6 +33,16 @@ def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Dec
         return decorated
 
     return decorate
+
+
+def typed() -> dict[str, str]:
+    """The flags on the command line, by name. Variables do not count: they may be set for other commands."""
+    context = click.get_current_context()
+    return {
+        param.name: param.opts[0]
+        for param in context.command.params
+        if param.name and context.get_parameter_source(param.name) is ParameterSource.COMMANDLINE
+    }
 
 
 model = option("--model", required=True, help="The model's name.")

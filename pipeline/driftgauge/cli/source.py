@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
 from driftgauge.cli.cluster import kafka_config, make_cluster
 from driftgauge.cli.columns import columns
 from driftgauge.cli.decoding import decoder
-from driftgauge.cli.options import bundle, option
+from driftgauge.cli.options import bundle, option, typed
 from driftgauge.cli.printing import progress, remark
 from driftgauge.errors import DriftgaugeError
 
@@ -49,13 +48,11 @@ def open_source(
 
 
 def _refuse_misplaced_options(location: str) -> None:
-    """Variables may be set for both kinds of source, so only the command line counts."""
-    wrong, right = ("_column", "-field") if location.startswith("kafka://") else ("_field", "-column")
-    context = click.get_current_context()
-    for name in context.params:
-        if name.endswith(wrong) and context.get_parameter_source(name) == ParameterSource.COMMANDLINE:
+    wrong, right = ("-column", "-field") if location.startswith("kafka://") else ("-field", "-column")
+    for flag in typed().values():
+        if flag.endswith(wrong):
             raise DriftgaugeError(
-                f"--{name.replace('_', '-')} does not apply to {location}. Use --{name.removesuffix(wrong)}{right}."
+                f"{flag} does not apply to {location}. Use {flag.removesuffix(wrong)}{right}."
             )
 
 

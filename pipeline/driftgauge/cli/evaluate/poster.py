@@ -55,6 +55,9 @@ def poster(
         raise click.UsageError("--reproduce needs the FOLDER with the study's tables.")
 
     if folder and reproduce:
+        for name, flag in options.typed().items():
+            if name not in ("folder", "reproduce", "seed", "as_json"):
+                raise click.UsageError(f"--reproduce runs the poster's own configurations. Leave out {flag}.")
         cells = study.reproduce(folder, rule.seed)
         rows = (
             _row(cell.data_set, cell.detector, pair) | {"published": cell.published} for cell, pair in cells
