@@ -23,7 +23,7 @@ from benchmarks.harness import OURS, Result, compare, timed
 from driftgauge.formats.files import Columns, read_events
 from tests.support.files import WRITERS
 
-ROWS, TEXT_ROWS = 20_000, 3_000
+ROWS = 20_000
 DIMENSION = 768
 CHUNK = 2_500
 
@@ -126,12 +126,11 @@ def measure(bootstrap: str) -> list[Result]:
 
 
 def _compare(name: str, peer: str, read: Callable[[Path], tuple[Any, Any]]) -> Result:
-    rows = TEXT_ROWS if name.endswith((".csv", ".jsonl")) else ROWS
     rng = np.random.default_rng(0)
-    embeddings = rng.standard_normal((rows, DIMENSION), np.float32)
+    embeddings = rng.standard_normal((ROWS, DIMENSION), np.float32)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
-        WRITERS[name](path, embeddings, rng.choice(["world", "sports", "business"], rows).tolist())
+        WRITERS[name](path, embeddings, rng.choice(["world", "sports", "business"], ROWS).tolist())
         found = np.concatenate([events.embeddings for events in read_events(path, Columns())])
         np.testing.assert_array_equal(found, read(path)[0])
         jobs = {OURS: lambda: sum(map(len, read_events(path, Columns()))), peer: partial(read, path)}
@@ -139,5 +138,5 @@ def _compare(name: str, peer: str, read: Callable[[Path], tuple[Any, Any]]) -> R
             floor, least = FLOORS[name]
             jobs[f"floor: {floor}"] = partial(least, path)
         return compare(
-            f"Reading {name}", "row", {who: partial(timed, job, rows) for who, job in jobs.items()}
+            f"Reading {name}", "row", {who: partial(timed, job, ROWS) for who, job in jobs.items()}
         )
