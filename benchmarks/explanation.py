@@ -19,9 +19,9 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks.harness import OURS, Result, Timing, compare, timed
 from driftgauge import api
 from driftgauge.explaining.topic import TopicWindows
+from driftgauge.formats.heads import KEPT_LABELS
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
-from driftgauge.monitoring.heads import KEPT_LABELS
 from driftgauge.monitoring.server import running_monitor
 from driftgauge.sources import topic_source
 from driftgauge.streaming.producer import Producer

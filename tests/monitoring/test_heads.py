@@ -4,8 +4,8 @@ import numpy as np
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.avro import codec
+from driftgauge.formats.heads import KEPT_LABELS, Head, read_heads
 from driftgauge.method.verdict import LabelVerdict
-from driftgauge.monitoring.heads import KEPT_LABELS, Head, read_heads
 from driftgauge.monitoring.history import History, Place
 from driftgauge.windows.record import DriftRecord
 from tests.support.drift_records import START, label, record

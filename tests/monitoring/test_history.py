@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from driftgauge.formats.heads import Head
 from driftgauge.monitoring import history as limits
-from driftgauge.monitoring.heads import Head
 from driftgauge.monitoring.history import CHUNK, History, Place
 from tests.support.drift_records import START, record
 

@@ -20,7 +20,7 @@ from confluent_kafka.admin import AdminClient, TopicDescription
 from driftgauge.defaults import READER_GROUP
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.avro import codec
-from driftgauge.monitoring.heads import read_heads
+from driftgauge.formats.heads import read_heads
 from driftgauge.monitoring.history import MAX_WINDOWS, History, Place
 from driftgauge.streaming.reading import FETCHING, READ_COMMITTED, read_stretch, reader
 from driftgauge.streaming.settings import Cluster, checking_settings

@@ -7,9 +7,9 @@ from array import array
 from collections import OrderedDict, deque
 from typing import Any, NamedTuple
 
+from driftgauge.formats.heads import Head
 from driftgauge.limits import MAX_MODELS
 from driftgauge.method.verdict import fdd_ratio
-from driftgauge.monitoring.heads import Head
 from driftgauge.monitoring.standing import Standing
 
 CHUNK = 500

@@ -12,8 +12,8 @@ from fsspec.implementations.local import LocalFileSystem
 
 from driftgauge.errors import DriftgaugeError
 from driftgauge.explaining.findings import Explanation
+from driftgauge.formats.heads import KEPT_LABELS, Head
 from driftgauge.formats.sealed import write_atomically
-from driftgauge.monitoring.heads import KEPT_LABELS, Head
 from driftgauge.monitoring.history import CHUNK, MAX_MODEL_WINDOWS, History
 from driftgauge.monitoring.page import render_page
 from driftgauge.windows.record import DriftRecord

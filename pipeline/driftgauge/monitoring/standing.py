@@ -4,8 +4,8 @@ from collections import deque
 from itertools import pairwise
 from typing import NamedTuple
 
+from driftgauge.formats.heads import Head
 from driftgauge.method.verdict import Cause, fdd_ratio
-from driftgauge.monitoring.heads import Head
 from driftgauge.windows.record import DriftRecord
 
 RECENT = 60

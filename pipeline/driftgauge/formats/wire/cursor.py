@@ -9,6 +9,11 @@ from driftgauge.arrays import Ints, Mask
 
 Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
+FIXED_WIDTH: dict[str, np.dtype[Any]] = {
+    "float": np.dtype("<f4"),
+    "double": np.dtype("<f8"),
+    "boolean": np.dtype("?"),
+}
 _LONGEST_VARINT = 10
 _ONE_BYTE: Ints = np.array([(byte >> 1) ^ -(byte & 1) for byte in range(0x80)])
 
@@ -73,9 +78,7 @@ class Cursor:
         starts, taken = self.advance(rows, sizes)
         strings = np.empty(len(rows), object)
         for size, which in split(taken):
-            data = (items := self._gather(starts[which], size)).tobytes() if size else b""
-            # A model's name is mostly the same throughout, and one object is cheaper than thousands.
-            strings[which] = items if size and data != data[:size] * len(items) else data[:size]
+            strings[which] = _shared(self._gather(starts[which], size)) if size else b""
         return strings
 
     def runs(self, rows: Ints, item: np.dtype[Any], count: int) -> tuple[Ints, Column]:
@@ -90,6 +93,12 @@ class Cursor:
         # One opaque item starts at every byte of the buffer, so that indexing is one memcpy per row.
         windows: Column = np.ndarray(len(self._data) - size + 1, f"V{size}", self._data, strides=(1,))
         return windows[starts]
+
+
+def _shared(items: Column) -> Column | bytes:
+    """A model's name is mostly the same throughout, and one object is cheaper than thousands."""
+    first: bytes = items[0].tobytes()
+    return first if items.tobytes() == first * len(items) else items
 
 
 def split(keys: Ints) -> list[tuple[int, Ints | slice]]:

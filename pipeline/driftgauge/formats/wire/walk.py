@@ -6,23 +6,18 @@ every message that it cannot vouch for to fastavro's general reader.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from driftgauge.arrays import Float32, Ints, Mask
-from driftgauge.formats.wire.cursor import Column, Cursor, split
+from driftgauge.formats.wire.cursor import FIXED_WIDTH, Column, Cursor, split
 from driftgauge.formats.wire.fields import Role, Wanted
 from driftgauge.formats.wire.schema import Node, WriterSchema
 from driftgauge.formats.wire.table import Table
 from driftgauge.limits import MAX_DIMENSION
 
-_FIXED_WIDTH: dict[str, np.dtype[Any]] = {
-    "float": np.dtype("<f4"),
-    "double": np.dtype("<f8"),
-    "boolean": np.dtype("?"),
-}
 _TURNS_PER_MESSAGE = 8
 """The general reader takes about as long over one message as a loop here takes over this many turns."""
 
@@ -115,8 +110,8 @@ class _Walk:
         cursor = self._cursor
         if node.kind in ("int", "long"):
             return rows, cursor.longs(rows)
-        if node.kind in _FIXED_WIDTH:
-            rows, numbers = cursor.runs(rows, _FIXED_WIDTH[node.kind], 1)
+        if node.kind in FIXED_WIDTH:
+            rows, numbers = cursor.runs(rows, FIXED_WIDTH[node.kind], 1)
             return rows, numbers[:, 0]
         if node.kind == "enum":
             return rows, np.array([*node.names, None], object)[self._choice(rows, len(node.names))]
@@ -157,13 +152,13 @@ class _Walk:
             yield rows
 
     def _pass_array(self, items: Node, rows: Ints) -> None:
-        if items.kind not in _FIXED_WIDTH:
+        if items.kind not in FIXED_WIDTH:
             for going in self._items(rows):
                 self.read(items, going, None)
             return
         while len(rows):
             counts = self._block_counts(rows)
-            self._cursor.advance(rows, counts * _FIXED_WIDTH[items.kind].itemsize)
+            self._cursor.advance(rows, counts * FIXED_WIDTH[items.kind].itemsize)
             rows = rows[(counts > 0) & self._turn(rows)]
 
     def _map(self, values: Node, rows: Ints, wanted: "dict[str, Wanted]") -> None:
@@ -207,7 +202,7 @@ class _Walk:
             if node.kind not in ("float", "double"):
                 cursor.doubted[rows[which]] = True
                 continue
-            number = _FIXED_WIDTH[node.kind]
+            number = FIXED_WIDTH[node.kind]
             if is_union:
                 going, tagged = cursor.runs(rows[which], np.dtype([("tag", "u1"), ("value", number)]), count)
                 cursor.keep(going, (tagged["tag"] == tag).all(axis=1))

@@ -14,7 +14,7 @@ import numpy as np
 
 from driftgauge.arrays import Ints
 from driftgauge.formats.avro import DAMAGE, ListingCodec, codec
-from driftgauge.formats.wire.cursor import Column, Cursor
+from driftgauge.formats.wire.cursor import FIXED_WIDTH, Column, Cursor
 from driftgauge.method.verdict import LabelStatus
 from driftgauge.windows.record import DriftRecord
 
@@ -26,7 +26,6 @@ Point: TypeAlias = tuple[str, float | None, float | None, bool]
 
 _CODEC = cast(ListingCodec, codec("drift-record"))
 _STATUSES = {status.encode() for status in get_args(LabelStatus)}
-_FIXED_WIDTH: dict[str, np.dtype[Any]] = {"double": np.dtype("<f8"), "boolean": np.dtype("?")}
 
 
 class Head(NamedTuple):
@@ -95,7 +94,7 @@ def _read_field(cursor: Cursor, rows: Ints, kind: Any) -> Column:
             if len(filled := rows[branches == 1]):
                 values[filled] = _read_field(cursor, filled, other)
         case _:
-            whole, items = cursor.runs(rows, _FIXED_WIDTH[kind], 1)
+            whole, items = cursor.runs(rows, FIXED_WIDTH[kind], 1)
             values[whole] = items[:, 0]
     return values[rows]
 
