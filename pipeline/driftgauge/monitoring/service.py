@@ -1,7 +1,6 @@
 """A worker with its HTTP endpoints: /metrics, /healthz and /readyz, and nothing else."""
 
 import asyncio
-import gc
 import logging
 import threading
 
@@ -15,7 +14,6 @@ from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
 from driftgauge.monitoring.collector import WorkerCollector
 from driftgauge.monitoring.listening import listen
-from driftgauge.streaming.reading import POLL_MESSAGES
 from driftgauge.streaming.worker.app import run_worker
 from driftgauge.streaming.worker.catalog import Catalog
 from driftgauge.streaming.worker.engine import Engine
@@ -46,8 +44,6 @@ def serve_worker(
 
     # Once a block this large is freed, glibc keeps smaller ones, and a poll's arrays cause no page faults.
     np.empty(31 << 20, np.uint8)
-    # A poll's messages are freed within its turn. By default they would set off a collection every 700.
-    gc.set_threshold(3 * POLL_MESSAGES[1])
     # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
     with threadpool_limits(1):
         asyncio.run(main())

@@ -110,7 +110,7 @@ class Decoder:
         try:
             schema_id = schema_id_of(tag)
         except Refusal as refusal:
-            return refusal.with_traceback(None)
+            return refusal.bare()
         source = self._registry(schema_id)
         return self._reader_of(source) if source else Refusal(f"the registry knows no schema {schema_id}")
 
@@ -122,7 +122,7 @@ class Decoder:
         try:
             return WriterSchema(source, self._fields)
         except Refusal as refusal:
-            return Refusal(str(refusal), refusal.reason)  # The cache must not hold a traceback's batch.
+            return refusal.bare()
 
 
 def _unfit(value: bytes | None) -> Refusal:

@@ -108,7 +108,7 @@ class Table:
             try:
                 text = convert(value)
             except Refusal as refusal:
-                text, refused[value] = None, refusal.with_traceback(None)
+                text, refused[value] = None, refusal.bare()
             index[value] = texts.setdefault(text, len(texts))
         for row, value in enumerate(raw if refused else ()):
             if value in refused:

@@ -20,6 +20,10 @@ class Refusal(DriftgaugeError):
         super().__init__(detail)
         self.reason = reason
 
+    def bare(self) -> "Refusal":
+        """A copy to keep. The traceback of a raised one, or of its cause, holds a whole batch in memory."""
+        return Refusal(str(self), self.reason)
+
 
 # A refusal is never cached, so only short names take up room.
 @lru_cache(maxsize=2**14, typed=True)

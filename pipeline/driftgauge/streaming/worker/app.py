@@ -5,6 +5,7 @@ the app needs an event loop of its own. docs/architecture.md gives the reasons.
 """
 
 import asyncio
+import gc
 import logging
 import threading
 from collections.abc import AsyncIterable, Callable
@@ -15,7 +16,7 @@ from typing import Any, cast
 import faust
 from mode import CrashingSupervisor
 
-from driftgauge.streaming.reading import Delivery
+from driftgauge.streaming.reading import POLL_MESSAGES, Delivery
 from driftgauge.streaming.worker.engine import Engine
 
 REFRESH_SECONDS = 2.0
@@ -72,7 +73,10 @@ async def run_worker(engine: Engine, stop: threading.Event) -> None:
     async def emit_records(turns: AsyncIterable[Turn]) -> None:
         async for turn in turns:
             await step(turn, engine.commit, None)
+            gc.collect(1)  # A cycle of a few objects can hold large arrays.
 
+    # A poll's messages are freed within its turn. By default they would set off a collection every 700.
+    gc.set_threshold(3 * POLL_MESSAGES[1])
     threading.Thread(target=_keep_fresh, args=(engine, stop), name="driftgauge-store", daemon=True).start()
     app.log.logger.setLevel(logging.WARNING)
     await app.start()
