@@ -13,41 +13,44 @@ from driftgauge.method.rows import Rows, spans
 class Projector:
     """Applies a baseline in float32. Centring comes first, so that a large common offset costs no digits.
 
-    An event is centred once, on its label's mean, or on the batch's if its label has no space. What that
-    centre itself measures in each space is worked out in advance, and added to the results.
+    An event is centred once, on its label's mean in float32, or on the batch's if its label has no space.
+    That centre's own offsets from the two true means, its arms, are projected in advance and added afterwards.
+    So the errors are about 1e-7 of the event's distance from its centre.
     """
 
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
         batch, self._spaces = baseline.batch, (*baseline.spaces, None, None)
-        self._centres = np.array([(space or batch).mean for space in self._spaces], np.float32)
-        self._arms = (self._centres - batch.mean).astype(np.float32)
+        means = np.array([(space or batch).mean for space in self._spaces])
+        self._centres = means.astype(np.float32)
+        self._arms = np.stack([self._centres - batch.mean, self._centres - means], axis=1).astype(np.float32)
+        self._arm_energies = np.vecdot(self._arms, self._arms)
         self._in_batch = batch.project(self._centres)
-        self._in_own = np.zeros(baseline.label_variances.shape, np.float32)  # Only the centres' rounding.
+        self._in_own = np.zeros(baseline.label_variances.shape, np.float32)
         for code, space in enumerate(self._spaces):
             if space:
                 self._in_own[code, : len(space.variances)] = space.project(self._centres[code])
-        self._arm_energies = np.vecdot(self._arms, self._arms)
 
     def __call__(self, *parts: Events) -> Rows:
         """The rows of all parts, one after another."""
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._baseline.label_variances.shape[1]), np.float32)
-        energy, along_arm = np.empty((2, len(codes)), np.float32)
+        along_arms = np.empty((len(codes), 2), np.float32)
         counts = np.bincount(codes)
         present = counts.nonzero()[0]
         for code, own in zip(present.tolist(), spans(counts[present].tolist()), strict=True):
             rows = centred[own]
             rows -= self._centres[code]
-            energy[own], along_arm[own] = np.vecdot(rows, rows), np.vecdot(rows, self._arms[code])
+            # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
+            np.vecdot(rows[:, None], self._arms[code], out=along_arms[own])
             if space := self._spaces[code]:
                 np.matmul(rows, space.components.T, out=local[own, : len(space.variances)])
+        energy = (np.vecdot(centred, centred)[:, None] + 2 * along_arms).take(places, 0)
         batch, local = (centred @ self._baseline.batch.components.T).take(places, 0), local.take(places, 0)
         batch += self._in_batch.take(codes, 0)
         local += self._in_own.take(codes, 0)
-        whole = np.maximum((energy + 2 * along_arm)[places] + self._arm_energies[codes], 0)
-        return Rows(codes, batch, local, np.stack([whole, energy[places]], axis=1))
+        return Rows(codes, batch, local, np.maximum(energy + self._arm_energies.take(codes, 0), 0))
 
 
 def _in_order_of(codes: Ints, parts: Sequence[Events]) -> tuple[Float32, Ints]:
