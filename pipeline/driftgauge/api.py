@@ -22,7 +22,7 @@ from driftgauge.method.settings import CalibrationSettings
 from driftgauge.method.sizes import WindowSize
 from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.record import DriftRecord
-from driftgauge.windows.window import Revision, RevisionId
+from driftgauge.windows.revision import Revision, RevisionId
 
 CHUNK_VALUES = 1 << 22
 

@@ -17,7 +17,7 @@ from driftgauge.formats.files.table import Chunk
 from driftgauge.method.sizes import parse_duration
 from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.record import DriftRecord
-from driftgauge.windows.window import Revision
+from driftgauge.windows.revision import Revision
 
 if TYPE_CHECKING:
     from driftgauge.streaming.replay import Replay

@@ -7,8 +7,8 @@ from driftgauge.formats.files import events_from_arrays
 from driftgauge.formats.packing import pack, unpack
 from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.partition import PartitionWindows
+from driftgauge.windows.revision import Revision, RevisionId
 from driftgauge.windows.state import PART_TYPES, rebuild, take_changes
-from driftgauge.windows.window import Revision, RevisionId
 from tests.support.streams import assert_equal_runs
 from tests.support.traffic import Traffic, rate
 

@@ -146,4 +146,6 @@ def test_a_summary_adds_up_in_any_pieces_and_survives_packing():
         return [[own.fdd, own.threshold, own.p_value] for own in (verdict, *verdict.labels) if own.fdd]
 
     np.testing.assert_allclose(numbers(pieces), numbers(whole), rtol=1e-5)
-    assert summary.nbytes == pytest.approx(gauge.summarise(gauge.project(events), summary).nbytes, rel=0.5)
+    assert len(pack(summary)) == pytest.approx(
+        len(pack(gauge.summarise(gauge.project(events), summary))), rel=0.5
+    )

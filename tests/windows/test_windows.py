@@ -11,8 +11,8 @@ from driftgauge.formats.checkpoint import Checkpoint
 from driftgauge.limits import MAX_OPEN_WINDOWS, MAX_UNKNOWN_LABELS
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.record import WindowId
+from driftgauge.windows.revision import Revision, RevisionId
 from driftgauge.windows.state import rebuild, take_changes
-from driftgauge.windows.window import Revision, RevisionId
 from tests.support.streams import EPOCH_MS, assert_equal_runs, draw, small_gauge
 
 NOW = EPOCH_MS + 10**9

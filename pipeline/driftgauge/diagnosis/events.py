@@ -15,7 +15,7 @@ from driftgauge.streaming import topics
 from driftgauge.streaming.replay import Replay
 from driftgauge.streaming.worker.settings import WorkerSettings
 from driftgauge.windows.partition import PartitionWindows
-from driftgauge.windows.window import Revision
+from driftgauge.windows.revision import Revision
 
 SAMPLE_OFFSETS = 100
 """How far back from each partition's end the events are read."""

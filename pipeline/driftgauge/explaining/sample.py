@@ -12,7 +12,7 @@ from driftgauge.method.gauge import Gauge
 from driftgauge.method.rows import Rows
 from driftgauge.sources import Source
 from driftgauge.windows.record import DriftRecord, WindowId
-from driftgauge.windows.window import Revision
+from driftgauge.windows.revision import Revision
 
 MAX_EVENTS = 5_000
 """A larger window is explained from a random sample of about this many."""

@@ -19,7 +19,7 @@ import msgspec
 from driftgauge.errors import DriftgaugeError
 from driftgauge.formats.sealed import checksum, seal, unseal
 from driftgauge.formats.storage import Storage
-from driftgauge.windows.window import RevisionId
+from driftgauge.windows.revision import RevisionId
 
 T = TypeVar("T")
 Checksum = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]

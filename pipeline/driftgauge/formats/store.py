@@ -22,7 +22,7 @@ from driftgauge.limits import MAX_NAME_LENGTH
 from driftgauge.method.baseline import Baseline
 from driftgauge.method.calibrated import Calibration
 from driftgauge.method.gauge import Gauge
-from driftgauge.windows.window import Revision, RevisionId
+from driftgauge.windows.revision import Revision, RevisionId
 
 __all__ = ["RevisionInfo", "Store", "Unreadable"]
 

@@ -57,11 +57,11 @@ class Gauge:
         labels = judge_labels(baseline, calibration, pool, sizes, counts)
         verdict = Verdict(count=count, status="too_few_events")
         if count >= MIN_EVENTS:
-            verdict, _ = by_fdd = judge_fdd(baseline, calibration, count, summary.batch)
+            verdict, law = judge_fdd(baseline, calibration, count, summary.batch)
             if calibration.tests:
                 signals, settings = calibration.tests.signals, calibration.settings
                 runs, reading = watch.look(signals.readable(summary.sums), span, signals)
-                verdict = judge_all(baseline, settings.alpha, signals, summary, by_fdd, reading, labels)
+                verdict = judge_all(baseline, calibration, summary, verdict, law, reading, labels)
                 level = alert_level(settings, span, count, calibration.events_per_ms)
                 watch = watch.step(runs, reading, verdict, Rule(signals, level, settings.min_effect))
                 if not verdict.drift:  # Alpha is for the whole window, its labels included.

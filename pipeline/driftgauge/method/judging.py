@@ -14,7 +14,7 @@ from driftgauge.method.labels import holm
 from driftgauge.method.laws import MIN_P, Law, tail
 from driftgauge.method.moments import Moments
 from driftgauge.method.pool import Pool
-from driftgauge.method.signals import SURE, Reading, Signals
+from driftgauge.method.signals import SURE, Reading
 from driftgauge.method.summary import Summary
 from driftgauge.method.thresholds import BATCH
 from driftgauge.method.verdict import Cause, LabelVerdict, Verdict
@@ -40,16 +40,16 @@ def judge_fdd(baseline: Baseline, calibration: Calibration, count: int, batch: P
 
 def judge_all(
     baseline: Baseline,
-    alpha: float,
-    signals: Signals,
+    calibration: Calibration,
     summary: Summary,
-    by_fdd: tuple[Verdict, Law],
+    verdict: Verdict,
+    law: Law,
     reading: Reading,
     labels: list[LabelVerdict],
 ) -> Verdict:
-    """Weigh FDD, the last row of `reading` and the scored `labels`. The verdict has no alert yet."""
-    verdict, law = by_fdd
-    fdd = np.array([verdict.fdd])
+    """Weigh what `judge_fdd` gave, the last row of `reading` and the scored `labels`. No alert is set yet."""
+    assert calibration.tests
+    signals, alpha, fdd = calibration.tests.signals, calibration.settings.alpha, np.array([verdict.fdd])
     label_p = min((label.p_value or 1 for label in labels), default=1) * max(len(labels), 1)
     # One wild event can lift FDD by its energy over the count, which no law of clean windows foresees.
     fdd_p = tail(law.z(fdd - summary.strays / verdict.count))[0]

@@ -84,10 +84,6 @@ class Pool:
             counts[code] = moments.count
         return counts
 
-    @property
-    def nbytes(self) -> int:
-        return self.codes.nbytes + self.rows.nbytes + sum(own.nbytes for own in self.moments.values())
-
 
 def _add(moments: dict[int, Moments], code: int, more: Moments) -> None:
     moments[code] = moments[code] + more if code in moments else more

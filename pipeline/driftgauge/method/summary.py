@@ -42,7 +42,3 @@ class Summary:
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(*(own + vars(other)[name] for name, own in vars(self).items()))
-
-    @property
-    def nbytes(self) -> int:
-        return self.counts.nbytes + self.sums.nbytes + self.batch.nbytes + self.labels.nbytes

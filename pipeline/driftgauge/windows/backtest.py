@@ -7,7 +7,7 @@ from itertools import groupby
 from driftgauge.events import Batch, Reject
 from driftgauge.windows.partition import Baselines, PartitionWindows
 from driftgauge.windows.record import DriftRecord
-from driftgauge.windows.window import Revision
+from driftgauge.windows.revision import Revision
 
 
 def backtest(

@@ -13,7 +13,8 @@ from driftgauge.limits import MAX_OPEN_WINDOWS
 from driftgauge.method.gauge import Memory
 from driftgauge.windows.clock import Ticks
 from driftgauge.windows.record import ClosedBy, DriftRecord
-from driftgauge.windows.window import Revision, RevisionId, Window
+from driftgauge.windows.revision import Revision, RevisionId
+from driftgauge.windows.window import Window
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from driftgauge.method.verdict import LabelVerdict
 from driftgauge.windows.clock import Clock, Ticks
 from driftgauge.windows.model import Closed, ModelWindows
 from driftgauge.windows.record import ClosedBy, DriftRecord, WindowId
-from driftgauge.windows.window import Revision, Window, project, worth_projecting
+from driftgauge.windows.revision import Revision
+from driftgauge.windows.window import Window, project, worth_projecting
 
 Baselines = Callable[[str, int], Revision | None]
 """The revision for a window of this model that begins at this offset. None skips the model's events."""

@@ -14,7 +14,8 @@ from driftgauge.windows.clock import Clock
 from driftgauge.windows.model import ModelWindows
 from driftgauge.windows.partition import Baselines, PartitionWindows
 from driftgauge.windows.record import DriftRecord
-from driftgauge.windows.window import RevisionId, Window, WindowHead
+from driftgauge.windows.revision import RevisionId
+from driftgauge.windows.window import Window, WindowHead
 
 
 class PartName(NamedTuple):

@@ -1,4 +1,4 @@
-"""One open window. It holds events raw, then projected, then summarised, so its size is bounded."""
+"""An open window. It holds events raw, then projected, then summarised, so its size is bounded."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ from driftgauge.method.gauge import Gauge
 from driftgauge.method.rows import Rows, spans
 from driftgauge.method.summary import Summary
 from driftgauge.method.verdict import Span
+from driftgauge.windows.revision import Revision, RevisionId
 
 RAW_BYTES = 2 << 20, 24 << 20
 """A projection reads all of a baseline's bases, so events stay raw until they weigh as much, within these."""
@@ -20,20 +21,6 @@ MOST_TOGETHER = 16
 """Windows that wait for one projection. A commit may have to score this many first."""
 ROWS_PER_SUMMARY = 3
 """Rows are kept until they outweigh their summary this often. Each is then checkpointed about 4/3 times."""
-
-
-@dataclass(frozen=True)
-class RevisionId:
-    """Numbers start again in a store that is made anew. The checksum tells such revisions apart."""
-
-    number: int
-    checksum: str = ""
-
-
-@dataclass(frozen=True)
-class Revision:
-    id: RevisionId
-    gauge: Gauge
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from driftgauge.formats.files import events_from_arrays
 from driftgauge.streaming.worker.task import Task
 from driftgauge.windows.backtest import only
 from driftgauge.windows.partition import PartitionWindows
-from driftgauge.windows.window import Revision, RevisionId
+from driftgauge.windows.revision import Revision, RevisionId
 from tests.support.streams import EPOCH_MS, draw, small_gauge
 
 

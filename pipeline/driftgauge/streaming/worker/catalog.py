@@ -14,7 +14,7 @@ from driftgauge.formats.store import Store, Unreadable
 from driftgauge.limits import MAX_MODELS
 from driftgauge.method.gauge import Gauge
 from driftgauge.streaming.worker.lookup import Entry, look_up
-from driftgauge.windows.window import Revision, RevisionId
+from driftgauge.windows.revision import Revision, RevisionId
 
 log = logging.getLogger(__name__)
 

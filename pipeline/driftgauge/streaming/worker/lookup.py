@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from driftgauge.errors import DriftgaugeError, Unavailable
 from driftgauge.formats.store import Store, Unreadable
-from driftgauge.windows.window import Revision
+from driftgauge.windows.revision import Revision
 
 log = logging.getLogger(__name__)
 
