@@ -11,6 +11,7 @@ import fastavro
 import numpy as np
 
 from benchmarks.harness import OURS, Result, compare, timed
+from benchmarks.workload import foreign_schema
 from driftgauge.formats.avro import schema_text, single_object_header
 from driftgauge.formats.wire import Decoder, Envelope, SchemaText
 
@@ -28,27 +29,10 @@ def measure(bootstrap: str) -> list[Result]:
         _avro("200 models", OWN, header, models=200),
         _avro("1,000 labels", OWN, header, labels=1000),
         _avro("registry framing", OWN, PREFIX),
-        _avro("a team's schema", _foreign("float"), PREFIX),
-        _avro("a team's schema, nullable doubles", _foreign(["double", "null"]), PREFIX),
+        _avro("a team's schema", foreign_schema("float"), PREFIX),
+        _avro("a team's schema, nullable doubles", foreign_schema(["double", "null"]), PREFIX),
         _compare("JSON", [json.dumps(event).encode() for event in _events()], Decoder(), "json", json.loads),
     ]
-
-
-def _foreign(items: object) -> dict[str, Any]:
-    fields = {
-        "id": "string",
-        "tags": {"type": "map", "values": "string"},
-        "embedding": ["null", {"type": "array", "items": items}],
-        "scores": {"type": "array", "items": "float"},
-        "label": "string",
-        "model": "string",
-        "timestamp": "long",
-    }
-    return {
-        "type": "record",
-        "name": "Prediction",
-        "fields": [{"name": k, "type": v} for k, v in fields.items()],
-    }
 
 
 def _events(dimension: int = 768, models: int = 1, labels: int = 3) -> list[dict[str, Any]]:

@@ -12,12 +12,13 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy.stats import gaussian_kde
 
+from benchmarks.harness import timed
 from benchmarks.peering import PEERS, environment
 from driftgauge.detectors import DETECTORS
 from driftgauge.detectors.density import KernelDensity
@@ -27,7 +28,7 @@ PEER_NAMES = ("Alibi Detect", "Frouros")
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
-def peers():
+def peers() -> None:
     sizes = timing.PAPER_SIZES
     rng = np.random.default_rng(0)
     reference = rng.standard_normal((sizes["reference"], sizes["dimension"]), np.float32)
@@ -51,7 +52,7 @@ def peers():
     lsdd_agreement()
 
 
-def lsdd_agreement():
+def lsdd_agreement() -> None:
     """Each library draws its own centres. Only in few dimensions do any 200 span much the same functions."""
     reference, *windows = np.split(
         np.random.default_rng(0).standard_normal((20_000, 5), np.float32), range(5_000, 20_000, 500)
@@ -65,7 +66,7 @@ def lsdd_agreement():
     )
 
 
-def run_peers(job, detector, **arrays):
+def run_peers(job: str, detector: Any, **arrays: Any) -> Any:
     """The peers get the detector's bandwidth."""
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, sigma=np.float32([detector.kernel.bandwidth]), **arrays)
@@ -73,43 +74,38 @@ def run_peers(job, detector, **arrays):
         return json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
 
 
-def scale():
+def scale() -> None:
     header("Job", "Result")
     with multiprocessing.get_context("spawn").Pool(1) as fresh:
         row("MMD, 20,000 against 20,000 rows, d = 768, 100 permutations", fresh.apply(large_mmd))
 
     reference, batch = np.split(np.random.default_rng(0).standard_normal((197_000, 4)), [180_000])
-    scd, fitting = timed(lambda: DETECTORS["scd-bidirectional"](reference, 0))
-    row("SCD, fit on 180,000 rows, d = 4", f"{fitting:.0f} s")
-    row("SCD, a batch of 17,000, both directions", f"{timed(lambda: scd.test(batch))[1]:.0f} s")
+    fit = cache(lambda: DETECTORS["scd-bidirectional"](reference, 0))
+    row("SCD, fit on 180,000 rows, d = 4", f"{timed(fit).cpu:.0f} s")
+    row("SCD, a batch of 17,000, both directions", f"{timed(lambda: fit().test(batch)).cpu:.0f} s")
     half, sample = reference[:90_000], batch[:300]
     errors = KernelDensity(half).log_density(sample) - gaussian_kde(half.T).logpdf(sample.T)
     row("SCD, largest error of a log density against scipy's, 300 rows", f"{np.ptp(errors):.0e}")
 
 
-def large_mmd():
+def large_mmd() -> str:
     reference, window = np.random.default_rng(0).standard_normal((2, 20_000, 768), np.float32)
-    seconds = timed(lambda: DETECTORS["mmd"](reference, 0).test(window))[1]
+    seconds = timed(lambda: DETECTORS["mmd"](reference, 0).test(window)).cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     return f"{seconds:.0f} s; the process peaks at {peak:.0f} MB"
 
 
-def timed(work):
-    start = time.process_time()
-    return work(), time.process_time() - start
-
-
-def milliseconds(seconds):
+def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f} ms"
 
 
-def header(*cells):
+def header(*cells: str) -> None:
     print()
     row(*cells)
     row(*["---"] * len(cells))
 
 
-def row(*cells):
+def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 

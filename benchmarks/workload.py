@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, cycle
-from typing import Literal
+from typing import Any, Literal
 
 import fastavro
 import numpy as np
@@ -22,18 +22,22 @@ EPOCH_MS = 1_700_000_000_000
 POOL = 10_000
 """Distinct events that traffic goes round."""
 
-FOREIGN = {
-    "type": "record",
-    "name": "Prediction",
-    "fields": [
-        {"name": "id", "type": "string"},
-        {"name": "tags", "type": {"type": "map", "values": "string"}},
-        {"name": "embedding", "type": ["null", {"type": "array", "items": "float"}]},
-        {"name": "label", "type": "string"},
-        {"name": "model", "type": "string"},
-        {"name": "timestamp", "type": "long"},
-    ],
-}
+
+def foreign_schema(items: object = "float") -> dict[str, Any]:
+    fields = {
+        "id": "string",
+        "tags": {"type": "map", "values": "string"},
+        "embedding": ["null", {"type": "array", "items": items}],
+        "scores": {"type": "array", "items": "float"},
+        "label": "string",
+        "model": "string",
+        "timestamp": "long",
+    }
+    return {
+        "type": "record",
+        "name": "Prediction",
+        "fields": [{"name": k, "type": v} for k, v in fields.items()],
+    }
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Workload:
 
     @property
     def schema(self) -> object:
-        return FOREIGN if self.framing == "foreign" else codec("event").schema
+        return foreign_schema() if self.framing == "foreign" else codec("event").schema
 
     @property
     def prefix(self) -> bytes:
@@ -94,9 +98,9 @@ class Workload:
 
     def _written(self, vector: Float32, label: str | None) -> bytes:
         event = {"id": "request", "tags": {"region": "eu"}, "embedding": vector.tolist(), "label": label}
-        event |= {"model": self.names[0], "timestamp": EPOCH_MS}
+        event |= {"model": self.names[0], "timestamp": EPOCH_MS, "scores": [0.7, 0.2, 0.1]}
         if self.framing == "json":
             return json.dumps(event).encode()
         buffer = io.BytesIO()
-        fastavro.schemaless_writer(buffer, FOREIGN, event)
+        fastavro.schemaless_writer(buffer, foreign_schema(), event)
         return self.prefix + buffer.getvalue()
