@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from driftgauge.formats.wire import Encoder
+from driftgauge.formats.wire import Decoder, Encoder
 from tests.support.messages import NOW, decode
 
 GOOD = Encoder("mod").encode(np.ones(8, np.float32), NOW, "cafe", "y" * 2000)
@@ -21,11 +21,12 @@ BAD = {
 
 @pytest.mark.parametrize("bad", BAD.values(), ids=BAD)
 def test_a_bad_message_leaves_no_cycle_that_would_hold_its_batch(bad):
-    decode([GOOD, bad])  # The first use of a library may leave cycles of its own.
+    decoder = Decoder()
+    decode([GOOD, bad], decoder)  # The first use of a library may leave cycles of its own.
     gc.collect()
     gc.disable()
     try:
-        assert len(decode([*[GOOD] * 10, bad]).rejects) == 1
+        assert len(decode([*[GOOD] * 10, bad], decoder).rejects) == 1
         assert gc.collect() == 0
     finally:
         gc.enable()
