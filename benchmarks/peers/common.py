@@ -6,21 +6,25 @@ import os
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from types import SimpleNamespace
+from typing import Any
 
 import fastavro
 import numpy as np
 from scipy.linalg import sqrtm
 from sklearn.decomposition import PCA
 
+Scorer = Callable[[np.ndarray, np.ndarray], dict]
+
 job = SimpleNamespace(**json.loads(sys.argv[1]))
 
 
 class Stopwatch:
-    def __init__(self):
+    def __init__(self) -> None:
         self.cpu, self.wall = time.process_time(), time.perf_counter()
 
-    def report(self, units):
+    def report(self, units: float) -> None:
         """Print the time per unit and leave at once: shutting a framework down is no part of the figure."""
         spent = time.process_time() - self.cpu, time.perf_counter() - self.wall
         print(json.dumps([seconds / units for seconds in spent]), flush=True)
@@ -30,10 +34,10 @@ class Stopwatch:
 class Tally:
     """Times the job's events, after the first window has warmed everything up."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.watch, self.events = None, 0
 
-    def scored(self, events):
+    def scored(self, events: int) -> None:
         if self.watch is None:
             time.sleep(1)  # The client fills its queue far beyond what is timed, which must not be counted.
             self.watch = Stopwatch()
@@ -43,24 +47,24 @@ class Tally:
             self.watch.report(self.events)
 
 
-def load(name):
+def load(name: str) -> tuple[np.ndarray, np.ndarray | None]:
     saved = np.load(f"{name}.npz")
     return saved["embeddings"], saved.get("labels")
 
 
-def decoder():
+def decoder() -> Callable[[bytes], dict]:
     if job.framing == "json":
         return json.loads
     schema = fastavro.parse_schema(job.schema)
     return lambda value: fastavro.schemaless_reader(io.BytesIO(value[job.prefix :]), schema)
 
 
-def columns(events):
+def columns(events: list[dict]) -> tuple[np.ndarray, np.ndarray]:
     embeddings = np.array([event["embedding"] for event in events], np.float32)
     return embeddings, np.array([int(event["label"] or 0) for event in events])
 
 
-def authors_lens():
+def authors_lens() -> tuple[Any, Stopwatch]:
     from driftlens.driftlens import DriftLens
 
     embeddings, labels = load("train")
@@ -70,23 +74,23 @@ def authors_lens():
     return lens, watch
 
 
-def authors_scorer():
+def authors_scorer() -> Scorer:
     return authors_lens()[0].compute_window_distribution_distances
 
 
-def sklearn_scorer():
+def sklearn_scorer() -> Scorer:
     """As the authors' code, but it copes with no labels, and a rare label waits until it has 20 events."""
 
-    def gaussian(rows, components):
+    def gaussian(rows: np.ndarray, components: int) -> tuple[PCA, np.ndarray]:
         pca = PCA(min(components, *rows.shape), random_state=0).fit(rows)
         return pca, np.cov(pca.transform(rows), rowvar=False)
 
-    def fdd(pca, covariance, rows):
+    def fdd(pca: PCA, covariance: np.ndarray, rows: np.ndarray) -> float:
         rows = pca.transform(rows)
         own, mean = np.cov(rows, rowvar=False), rows.mean(axis=0)
         return float(mean @ mean + np.trace(covariance + own - 2 * sqrtm(covariance @ own).real))
 
-    def score(embeddings, labels):
+    def score(embeddings: np.ndarray, labels: np.ndarray) -> dict:
         own = {}
         for label in np.unique(labels) if by_label else []:
             waiting[label].append(embeddings[labels == label])

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -11,16 +12,18 @@ from alibi_detect.cd import CVMDrift, KSDrift, LSDDDrift, MMDDrift
 from frouros.detectors.data_drift import MMD, CVMTest, KSTest
 from frouros.utils.kernels import rbf_kernel
 
+Test = Callable[[np.ndarray], float]
+
 SECONDS_PER_TEST = 3
 """A test is repeated until it has run this long, so a slow one runs once."""
 
 
-def alibi(kind, reference, **settings):
+def alibi(kind: type, reference: np.ndarray, **settings: object) -> Test:
     detector = kind(reference, p_val=0.05, **settings)
     return lambda window: np.max(detector.predict(window)["data"]["distance"])
 
 
-def frouros_by_feature(kind, reference, **settings):
+def frouros_by_feature(kind: type, reference: np.ndarray, **settings: object) -> Test:
     detectors = [kind() for _ in reference.T]
     for detector, column in zip(detectors, reference.T, strict=True):
         detector.fit(X=np.ascontiguousarray(column))
@@ -30,19 +33,19 @@ def frouros_by_feature(kind, reference, **settings):
     )
 
 
-def frouros_mmd(reference, sigma):
+def frouros_mmd(reference: np.ndarray, sigma: float) -> Test:
     """The statistic alone. Frouros would compute it again for each of the 100 permutations."""
     detector = MMD(kernel=partial(rbf_kernel, sigma=sigma))
     detector.fit(X=reference)
     return lambda window: detector.compare(X=window)[0].distance
 
 
-def lsdd_statistics(reference, windows, sigma):
+def lsdd_statistics(reference: np.ndarray, windows: np.ndarray, sigma: np.ndarray) -> list[float]:
     test = alibi(LSDDDrift, reference, backend="pytorch", n_kernel_centers=200, sigma=sigma)
     return [float(test(window)) for window in windows]
 
 
-def timings(reference, window, sigma):
+def timings(reference: np.ndarray, window: np.ndarray, sigma: np.ndarray) -> list[dict]:
     kernel = {"backend": "pytorch", "sigma": sigma, "n_permutations": 100}
     fits = {
         ("mmd", "Alibi Detect"): lambda: alibi(MMDDrift, reference, **kernel),

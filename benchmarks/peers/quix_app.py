@@ -10,7 +10,7 @@ from quixstreams import Application
 score, decode, tally = common.authors_scorer(), common.decoder(), common.Tally()
 
 
-def measure_drift(window):
+def measure_drift(window: dict) -> bytes:
     distances = score(*common.columns(window["value"]))
     tally.scored(len(window["value"]))
     return json.dumps(distances, default=str).encode()
