@@ -13,6 +13,6 @@ EVENTS = 400_000
 def measure(bootstrap: str) -> Iterator[Result]:
     with staged(bootstrap, Workload(), partitions=2) as stage:
         for title in ("One worker", "Two workers"):
-            stage.start_worker()
+            stage.start_worker("--commit-interval", "100ms")  # Wall time is only seen at a commit.
             stage.ours(10_000)
             yield compare(f"{title}, two partitions", "event", {OURS: partial(stage.ours, EVENTS)})
