@@ -36,21 +36,21 @@ class Projector:
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._baseline.label_variances.shape[1]), np.float32)
-        along_arms = np.empty((len(codes), 2), np.float32)
+        energy = np.empty((len(codes), 2), np.float32)
         counts = np.bincount(codes)
         present = counts.nonzero()[0]
         for code, own in zip(present.tolist(), spans(counts[present].tolist()), strict=True):
             rows = centred[own]
             rows -= self._centres[code]
             # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
-            np.vecdot(rows[:, None], self._arms[code], out=along_arms[own])
+            energy[own] = np.vecdot(rows, rows)[:, None] + 2 * np.vecdot(rows[:, None], self._arms[code])
             if space := self._spaces[code]:
                 np.matmul(rows, space.components.T, out=local[own, : len(space.variances)])
-        energy = (np.vecdot(centred, centred)[:, None] + 2 * along_arms).take(places, 0)
         batch, local = (centred @ self._baseline.batch.components.T).take(places, 0), local.take(places, 0)
         batch += self._in_batch.take(codes, 0)
         local += self._in_own.take(codes, 0)
-        return Rows(codes, batch, local, np.maximum(energy + self._arm_energies.take(codes, 0), 0))
+        energy = np.maximum(energy.take(places, 0) + self._arm_energies.take(codes, 0), 0)
+        return Rows(codes, batch, local, energy)
 
 
 def _in_order_of(codes: Ints, parts: Sequence[Events]) -> tuple[Float32, Ints]:

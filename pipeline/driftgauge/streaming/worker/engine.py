@@ -58,7 +58,9 @@ class Engine:
         return deliveries
 
     def build_windows(self, deliveries: dict[int, Delivery]) -> None:
-        for partition, delivery in deliveries.items():
+        """Empties `deliveries`: their memory is in the cache now, and scoring can use it."""
+        while deliveries:
+            partition, delivery = deliveries.popitem()
             task = self._tasks[partition]
             first = (delivery.messages[0].offset() or 0) if delivery.messages else delivery.next_offset
             with self._or_wait(partition):
