@@ -58,7 +58,11 @@ class Delivery:
 
 
 class Poller:
-    """The client counts messages, so each poll asks for as many as would have made the last one POLL_BYTES."""
+    """The client counts messages, so each poll asks for as many as would have made the last one POLL_BYTES.
+
+    It asks for at most twice as many as came, since a few messages, or the notice of a partition's end, say
+    little about the size of the next.
+    """
 
     def __init__(self, consumer: Consumer) -> None:
         self._consumer = consumer
@@ -66,10 +70,9 @@ class Poller:
 
     def __call__(self, seconds: float = 0.05) -> list[Message]:
         messages = self._consumer.consume(self._wanted, seconds)
-        sample = messages[::16]
-        if size := sum(map(len, sample)):
-            least, most = POLL_MESSAGES
-            self._wanted = min(max(POLL_BYTES * len(sample) // size, least), most)
+        sample, (least, most) = messages[::16], POLL_MESSAGES
+        fitting = POLL_BYTES * len(sample) // max(sum(map(len, sample)), 1)
+        self._wanted = max(min(fitting, 2 * len(messages), most), least)
         return messages
 
 
