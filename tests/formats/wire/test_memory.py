@@ -23,7 +23,8 @@ BAD = {
 def test_a_bad_message_leaves_no_cycle_that_would_hold_its_batch(bad):
     decoder = Decoder()
     decode([GOOD, bad], decoder)  # The first use of a library may leave cycles of its own.
-    gc.collect()
+    while gc.collect():  # Finalisers of other tests' garbage can leave more.
+        pass
     gc.disable()
     try:
         assert len(decode([*[GOOD] * 10, bad], decoder).rejects) == 1
