@@ -7,7 +7,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Ints
 from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
-from driftgauge.method.rows import Rows, spans
+from driftgauge.method.rows import Rows, code_spans, spans
 
 
 class Projector:
@@ -37,9 +37,7 @@ class Projector:
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._baseline.label_variances.shape[1]), np.float32)
         energy = np.empty((len(codes), 2), np.float32)
-        counts = np.bincount(codes)
-        present = counts.nonzero()[0]
-        for code, own in zip(present.tolist(), spans(counts[present].tolist()), strict=True):
+        for code, own in code_spans(codes):
             rows = centred[own]
             rows -= self._centres[code]
             # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.

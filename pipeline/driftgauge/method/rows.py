@@ -68,12 +68,14 @@ class CompactRows:
 def by_code(codes: Ints) -> Iterator[tuple[int, Ints]]:
     """Each code that occurs, with its positions in order."""
     order = np.argsort(codes, kind="stable")
+    return ((code, order[own]) for code, own in code_spans(codes))
+
+
+def code_spans(codes: Ints) -> Iterator[tuple[int, slice]]:
+    """Each code that occurs, and where it lies once the codes are sorted."""
     counts = np.bincount(codes)
     present = counts.nonzero()[0]
-    start = 0
-    for code, count in zip(present.tolist(), counts[present].tolist(), strict=True):
-        yield code, order[start : start + count]
-        start += count
+    return zip(present.tolist(), spans(counts[present].tolist()), strict=True)
 
 
 def spans(lengths: Iterable[int]) -> Iterator[slice]:
