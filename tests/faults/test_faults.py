@@ -12,6 +12,7 @@ from tests.faults.load import PARTITIONS, Load
 from tests.faults.relay import Relay
 from tests.support.needs import need
 from tests.support.recompute import Differences, audit
+from tests.support.streams import activate, draw, messages, small_gauge
 from tools.broker import Broker, free_port, missing_programs
 from tools.rig import Rig
 
@@ -80,6 +81,23 @@ def test_no_window_is_lost_repeated_or_wrong_after_one_fault_of_each_kind(networ
     differences, seen = survive(network, tmp_path, MIX)
     assert differences == Differences()
     assert all(seen[name] for name in ("count", "time", "alerts", "late", "dead_letters", "compacted"))
+
+
+def test_a_worker_that_was_idle_while_the_broker_restarted_goes_on(network, tmp_path):
+    broker, _ = network
+    with Rig(broker.address, tmp_path) as rig:
+        activate(rig.store, "model", small_gauge())
+        events = messages("model", *draw(300, 0))
+        worker = rig.start_worker()
+        rig.send(events[:150])
+        rig.catch_up()
+        broker.kill()
+        broker.start()
+        rig.send(events[150:])
+        rig.catch_up(60)
+        assert worker.stop() == 0
+        assert len(rig.records()) == 3
+        assert audit(rig) == Differences()
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """Exactly once: records, dead letters, state and offsets become visible together, or not at all."""
 
+import threading
 import uuid
 from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from confluent_kafka import KafkaException, Producer, TopicPartition
@@ -75,7 +77,28 @@ class Transactions:
             for partition, key, value in checkpoints:
                 producer.produce(settings.checkpoint_topic, value, key, partition)
             # 4. The offsets, even unchanged ones: Kafka refuses them from a worker that lost its partitions.
-            producer.send_offsets_to_transaction(offsets, membership, REQUEST_SECONDS)
+            _send_offsets(producer, offsets, membership)
             producer.commit_transaction(REQUEST_SECONDS)
         self._producer = producer
         return sum(len(key) + len(value or b"") for _, key, value in checkpoints)
+
+
+def _send_offsets(producer: Producer, offsets: list[TopicPartition], membership: Any) -> None:
+    """Once the group's coordinator has been away, librdkafka can ignore this call's timeout and never return.
+
+    So it gets a thread that we can leave behind. That one commits nothing, and the next producer fences it.
+    """
+    sent: Future[None] = Future()
+
+    def send() -> None:
+        try:
+            producer.send_offsets_to_transaction(offsets, membership, REQUEST_SECONDS)
+            sent.set_result(None)
+        except Exception as error:
+            sent.set_exception(error)
+
+    threading.Thread(target=send, name="driftgauge-offsets", daemon=True).start()
+    try:
+        sent.result(REQUEST_SECONDS)
+    except TimeoutError:
+        raise Unavailable("Kafka could not commit: the group's coordinator did not answer.") from None
