@@ -8,6 +8,7 @@ from benchmarks.harness import Timing, timed
 from benchmarks.workload import Workload
 from driftgauge import defaults
 from driftgauge.arrays import Float32, Ints
+from driftgauge.method.pca import to_axes
 from driftgauge.streaming.reading import Poller, reader
 from tools.rig import Rig
 
@@ -30,14 +31,14 @@ def worker(rig: Rig, workload: Workload, events: int) -> Timing:
 def window(workload: Workload, windows: int) -> Timing:
     """Projections, scatter matrices and eigenvalues. The window is the same each time, and split by label."""
     embeddings, labels = workload.draw(int(workload.window), 4)
-    groups = [(embeddings, defaults.COMPONENTS)]
-    groups += [(embeddings[labels == label], defaults.LABEL_COMPONENTS) for label in range(workload.labels)]
+    whole, own = (min(k, workload.dimension) for k in (defaults.COMPONENTS, defaults.LABEL_COMPONENTS))
+    groups = [(embeddings, whole), *((embeddings[labels == label], own) for label in range(workload.labels))]
     rng = np.random.default_rng(0)
-    spaces = [(rows, rng.standard_normal((workload.dimension, width), np.float32)) for rows, width in groups]
+    spaces = [(rows, to_axes(rng.standard_normal((k, workload.dimension))), k) for rows, k in groups]
 
     def work() -> None:
-        for rows, basis in spaces * windows:
-            projected = (rows @ basis).astype(np.float64)
+        for rows, axes, width in spaces * windows:
+            projected = (rows @ axes)[:, :width].astype(np.float64)
             np.linalg.eigvalsh(projected.T @ projected)
 
     return timed(work, windows)

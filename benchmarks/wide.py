@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
+from benchmarks import floor
 from benchmarks.harness import OURS, Result, compare, timed
 from benchmarks.stage import staged
 from benchmarks.workload import Workload
@@ -36,6 +37,8 @@ def measure(bootstrap: str) -> Iterator[Result]:
                 OURS: partial(stage.ours, max(least, events)),
                 "loop": partial(stage.peer, "loop", max(least, 10_000, 40 * workload.labels), "sklearn"),
             }
+            if workload.dimension != Workload.dimension:
+                contenders["floor"] = partial(floor.worker, stage.rig, workload, events)
             yield compare(f"Worker, {name}", "event", contenders)
             if workload.models > 1:
                 scrape = partial(timed, partial(stage.rig.workers[0].get, "/metrics"))

@@ -26,4 +26,4 @@ def measure(bootstrap: str) -> Iterator[Result]:
             "Faust, authors' code": partial(stage.peer, "faust_app", PEER_EVENTS),
             "Quix Streams, authors' code": partial(stage.peer, "quix_app", PEER_EVENTS),
         }
-        yield compare("Worker", "event", contenders, repeats=5)
+        yield compare("Worker", "event", contenders, repeats=9)

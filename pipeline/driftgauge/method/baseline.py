@@ -63,7 +63,7 @@ class Baseline:
     @cached_property
     def nbytes(self) -> int:
         """What a projection may have to read, however few its events."""
-        return sum(space.components.nbytes for space in (self.batch, *self.spaces) if space)
+        return sum(space.axes.nbytes for space in (self.batch, *self.spaces) if space)
 
     @cached_property
     def label_variances(self) -> Float64:

@@ -17,11 +17,11 @@ class Moments:
     scatter: Float64
 
     @classmethod
-    def of(cls, rows: Float32 | Float64) -> Self:
-        centred = rows.astype(np.float64)
-        mean = np.ones(len(rows)) @ centred / len(rows)  # Several times quicker than `mean`.
+    def of(cls, *parts: Float32 | Float64) -> Self:
+        centred = np.concatenate(parts, dtype=np.float64)
+        mean = np.ones(len(centred)) @ centred / len(centred)  # Several times quicker than `mean`.
         centred -= mean
-        return cls(len(rows), mean, centred.T @ centred)
+        return cls(len(centred), mean, centred.T @ centred)
 
     def __add__(self, other: Self) -> Self:
         """Chan, Golub and LeVeque's pairwise update, which never subtracts large sums."""

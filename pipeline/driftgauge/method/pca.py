@@ -10,23 +10,38 @@ from driftgauge.method.moments import Moments
 _FOLD_ROWS = 1024
 _NOISE = 1e-12
 """A variance below this share of the largest is rounding error."""
+_LANES = 16
+"""Float32 values in the widest vector registers. BLAS is slow over columns that do not fill one."""
 
 
 @dataclass(frozen=True)
 class Space:
     """A PCA basis, in which its `rows` rows have mean 0 and the diagonal covariance `variances` (k,).
 
-    `mean` is (d,) and `components` is (k, d), the strongest first.
+    `mean` is (d,). The columns of `axes` are the k components, the strongest first, and then any zeros.
     """
 
     rows: int
     mean: Float64
-    components: Float32
+    axes: Float32
     variances: Float64
+
+    @property
+    def components(self) -> Float32:
+        """(k, d)."""
+        return self.axes.T[: len(self.variances)]
 
     def project(self, embeddings: Float32) -> Float32:
         """Coordinates (n, k) of embeddings (n, d)."""
         return (embeddings - self.mean).astype(np.float32) @ self.components.T
+
+
+def to_axes(components: Float64) -> Float32:
+    """Components (k, d) in the layout that is quickest to project on."""
+    count, dimension = components.shape
+    axes = np.zeros((dimension, count + -count % _LANES), np.float32)
+    axes[:, :count] = components.T
+    return axes
 
 
 class Accumulator:
@@ -74,12 +89,12 @@ class Accumulator:
             basis = np.eye(1, len(mean))
         elif centred is not None:
             basis = basis @ centred / np.sqrt(values)[:, None]
-        return Space(self.count, mean, np.ascontiguousarray(basis, np.float32), values / (self.count - 1))
+        return Space(self.count, mean, to_axes(basis), values / (self.count - 1))
 
     def _fold(self) -> Moments:
         if self._parts:
-            rows, self._parts = np.concatenate(self._parts), []
-            self._merge(Moments.of(rows))
+            moments, self._parts = Moments.of(*self._parts), []
+            self._merge(moments)
         assert self._moments is not None
         return self._moments
 

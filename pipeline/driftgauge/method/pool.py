@@ -8,7 +8,7 @@ import numpy as np
 
 from driftgauge.arrays import Float32, Float64, Ints, Mask
 from driftgauge.method.moments import Moments
-from driftgauge.method.rows import by_code
+from driftgauge.method.rows import by_code, code_order
 from driftgauge.method.sizes import MIN_EVENTS
 
 
@@ -69,7 +69,7 @@ class Pool:
         if not len(self.codes):
             return
         counts = np.bincount(self.codes, minlength=codes.max(initial=0) + 1)
-        order, starts = np.argsort(self.codes, kind="stable"), (counts.cumsum() - counts)[codes]
+        order, starts = code_order(self.codes), (counts.cumsum() - counts)[codes]
         for count, positions in by_code(counts[codes]):
             if count:
                 yield positions, self.rows[order[starts[positions, None] + np.arange(count)]]

@@ -7,7 +7,7 @@ import numpy as np
 from driftgauge.arrays import Float32, Ints
 from driftgauge.events import Events
 from driftgauge.method.baseline import Baseline
-from driftgauge.method.rows import Rows, code_spans, spans
+from driftgauge.method.rows import Rows, code_order, code_spans, spans
 
 
 class Projector:
@@ -26,6 +26,7 @@ class Projector:
         self._arms = np.stack([self._centres - batch.mean, self._centres - means], axis=1).astype(np.float32)
         self._arm_energies = np.vecdot(self._arms, self._arms)
         self._in_batch = batch.project(self._centres)
+        self._widest = max((space.axes.shape[1] for space in self._spaces if space), default=0)
         self._in_own = np.zeros(baseline.label_variances.shape, np.float32)
         for code, space in enumerate(self._spaces):
             if space:
@@ -35,7 +36,7 @@ class Projector:
         """The rows of all parts, one after another."""
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
-        local = np.zeros((len(codes), self._baseline.label_variances.shape[1]), np.float32)
+        local = np.zeros((len(codes), self._widest), np.float32)
         energy = np.empty((len(codes), 2), np.float32)
         for code, own in code_spans(codes):
             rows = centred[own]
@@ -43,18 +44,22 @@ class Projector:
             # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
             energy[own] = np.vecdot(rows, rows)[:, None] + 2 * np.vecdot(rows[:, None], self._arms[code])
             if space := self._spaces[code]:
-                np.matmul(rows, space.components.T, out=local[own, : len(space.variances)])
-        batch, local = (centred @ self._baseline.batch.components.T).take(places, 0), local.take(places, 0)
-        batch += self._in_batch.take(codes, 0)
-        local += self._in_own.take(codes, 0)
-        energy = np.maximum(energy.take(places, 0) + self._arm_energies.take(codes, 0), 0)
-        return Rows(codes, batch, local, energy)
+                np.matmul(rows, space.axes, out=local[own, : space.axes.shape[1]])
+
+        def finish(products: Float32, arms: Float32) -> Float32:
+            """Back in the events' order, without padding, and about the true mean."""
+            values: Float32 = products[places, : arms.shape[1]]
+            values += arms.take(codes, 0)
+            return values
+
+        batch = finish(centred @ self._baseline.batch.axes, self._in_batch)
+        return Rows(codes, batch, finish(local, self._in_own), finish(energy, self._arm_energies).clip(0))
 
 
 def _in_order_of(codes: Ints, parts: Sequence[Events]) -> tuple[Float32, Ints]:
     """A copy of all embeddings, sorted by their codes, and each event's place in it."""
     places = np.empty_like(codes)
-    places[np.argsort(codes, kind="stable")] = np.arange(len(codes))
+    places[code_order(codes)] = np.arange(len(codes))
     embeddings = np.empty((len(codes), parts[0].dimension), np.float32)
     for part, own in zip(parts, spans(map(len, parts)), strict=True):
         embeddings[places[own]] = part.embeddings

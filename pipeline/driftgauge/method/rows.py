@@ -67,8 +67,13 @@ class CompactRows:
 
 def by_code(codes: Ints) -> Iterator[tuple[int, Ints]]:
     """Each code that occurs, with its positions in order."""
-    order = np.argsort(codes, kind="stable")
+    order = code_order(codes)
     return ((code, order[own]) for code, own in code_spans(codes))
+
+
+def code_order(codes: Ints) -> Ints:
+    """The positions that sort the codes, stably. NumPy sorts narrow integers in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
 def code_spans(codes: Ints) -> Iterator[tuple[int, slice]]:
