@@ -65,6 +65,7 @@ class Broker:
             "group.initial.rebalance.delay.ms": 0,
             **(settings or {}),
         }
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         self._format_options = format_options
 
     def __enter__(self) -> Self:
@@ -72,8 +73,7 @@ class Broker:
         self._properties = self.folder / "server.properties"
         settings = {"log.dirs": self.folder / "data", **self.settings}
         self._properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        options = [f"--cluster-id={cluster_id}", "--config", self._properties, *self._format_options]
+        options = [f"--cluster-id={self.cluster_id}", "--config", self._properties, *self._format_options]
         self._java("kafka.tools.StorageTool", "format", *options).wait()
         self.start()
         return self
