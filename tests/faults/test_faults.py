@@ -7,9 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.faults.faults import Faults
+from tests.faults.faults import SETTINGS, Faults
 from tests.faults.load import PARTITIONS, Load
 from tests.faults.relay import Relay
+from tests.support.commands import eventually
 from tests.support.needs import need
 from tests.support.recompute import Differences, audit
 from tests.support.streams import activate, draw, messages, small_gauge
@@ -83,18 +84,23 @@ def test_no_window_is_lost_repeated_or_wrong_after_one_fault_of_each_kind(networ
     assert all(seen[name] for name in ("count", "time", "alerts", "late", "dead_letters", "compacted"))
 
 
-def test_a_worker_that_was_idle_while_the_broker_restarted_goes_on(network, tmp_path):
+def test_a_worker_that_was_idle_while_the_broker_was_away_says_so_and_goes_on(network, tmp_path):
     broker, _ = network
     with Rig(broker.address, tmp_path) as rig:
         activate(rig.store, "model", small_gauge())
         events = messages("model", *draw(300, 0))
-        worker = rig.start_worker()
+        worker = rig.start_worker(**SETTINGS)
         rig.send(events[:150])
         rig.catch_up()
+        assert worker.get("/readyz")
         broker.kill()
-        broker.start()
+        try:
+            eventually(lambda: not worker.get("/readyz"))
+        finally:
+            broker.start()
         rig.send(events[150:])
         rig.catch_up(60)
+        assert worker.get("/readyz")
         assert worker.stop() == 0
         assert len(rig.records()) == 3
         assert audit(rig) == Differences()

@@ -54,7 +54,7 @@ class Engine:
             self._waiting.pop(partition, None)
             self.status.revoked(partition)
         reading = self._intake.owned <= self._intake.placed and not self._waiting
-        self.status.turned(ready=self._intake.membership is not None and reading)
+        self.status.turned(ready=reading and self._intake.in_group)
         return deliveries
 
     def build_windows(self, deliveries: dict[int, Delivery]) -> None:

@@ -58,6 +58,11 @@ class Intake:
                 log.warning("cannot read", extra={"partition": partition, "error": delivery.error.str()})
         return {p: d for p, d in deliveries.items() if p in self.placed and d.next_offset >= 0}
 
+    @property
+    def in_group(self) -> bool:
+        """A worker without partitions may be a spare one, or its session may have timed out."""
+        return self.membership is not None and bool(self.owned or self._consumer.memberid())
+
     def take_revocations(self) -> set[int]:
         """Partitions that were taken away since the last call, even if they have come back."""
         revocations, self._revocations = self._revocations, set()
