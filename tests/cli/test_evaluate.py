@@ -38,6 +38,12 @@ def test_evaluate_prints_tables_and_draws_a_plot(folder):
     assert "<svg" in (folder / "plot.svg").read_text()
 
 
+@pytest.mark.parametrize(("plot", "cause"), [("plot.txt", "must end in"), ("gone/plot.png", "no folder")])
+def test_a_plot_that_cannot_be_written_is_refused_at_once(plot, cause, folder):
+    result = run("evaluate", *QUICK, "--plot", folder / plot, folder, code=2)
+    assert cause in result.stderr and not result.stdout
+
+
 def test_the_papers_rule_is_quiet_on_balanced_windows_only(folder):
     def false_alarms(traffic):
         output = run("evaluate", folder, *QUICK, "--method", "paper", "--traffic", traffic, "--json").stdout

@@ -66,8 +66,22 @@ read_splits = bundle(
     columns=columns,
     model=option("--model", help="With --model-column: whose rows to read."),
 )
+
+
+def _drawable(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
+    """A study takes minutes, so this does not wait for its end."""
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter("the name must end in .png, .svg or .pdf.")
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {str(path.parent)!r}.")
+    return path
+
+
 plot = option(
-    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw a .png, .svg or .pdf."
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_drawable,
+    help="Also draw a .png, .svg or .pdf.",
 )
 traffic = option(
     "--traffic",

@@ -1,3 +1,4 @@
+from itertools import tee
 from pathlib import Path
 
 import click
@@ -27,7 +28,7 @@ def timing(
     if plot:
         from driftgauge.evaluation.studies.plots import plot_timing
 
-    results = list(curves(detectors, values, repeats))
+    results, kept = tee(curves(detectors, values, repeats))
     shared.show(
         (
             {"detector": r.detector, "varied": r.varied, "value": r.value, "ms": r.seconds * 1e3}
@@ -36,4 +37,4 @@ def timing(
         as_json,
     )
     if plot:
-        plot_timing(results, plot)
+        plot_timing(list(kept), plot)
