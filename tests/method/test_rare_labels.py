@@ -9,7 +9,7 @@ from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.revision import Revision, RevisionId
 from driftgauge.windows.state import PART_TYPES, rebuild, take_changes
-from tests.support.streams import assert_equal_runs
+from tests.support.equality import assert_equal_runs
 from tests.support.traffic import Traffic, rate
 
 

@@ -12,7 +12,7 @@ from itertools import groupby
 
 from driftgauge.events import Batch
 from driftgauge.windows.partition import PartitionWindows
-from tests.support.streams import comparable
+from tests.support.equality import comparable
 
 
 @dataclass(frozen=True)

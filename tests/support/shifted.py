@@ -4,6 +4,7 @@ import numpy as np
 
 from driftgauge import api
 from driftgauge.formats.store import Store
+from tests.support.streams import activate
 
 DIMENSION = 16
 
@@ -28,5 +29,5 @@ def calibrated(folder, model, labels=("cat", "dog"), window=500):
         baseline, *traffic(2, 6000, labels=labels)[:2], times=times, window=window, resamples=1000
     )
     store = Store(folder)
-    store.activate(model, store.save(model, gauge))
+    activate(store, model, gauge)
     return store

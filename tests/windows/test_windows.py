@@ -13,7 +13,8 @@ from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.record import WindowId
 from driftgauge.windows.revision import Revision, RevisionId
 from driftgauge.windows.state import rebuild, take_changes
-from tests.support.streams import EPOCH_MS, assert_equal_runs, draw, small_gauge
+from tests.support.equality import assert_equal_runs
+from tests.support.streams import EPOCH_MS, draw, small_gauge
 
 NOW = EPOCH_MS + 10**9
 YEAR_MS = 365 * 86_400_000

@@ -6,7 +6,7 @@ import pytest
 
 from driftgauge import DriftRecord, Producer
 from tests.support.commands import eventually, run
-from tests.support.streams import assert_equal_runs
+from tests.support.equality import assert_equal_runs
 
 
 def scored(rig, source, model):
