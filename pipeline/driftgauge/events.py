@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -97,10 +98,9 @@ def label_text(value: object) -> str | None:
 
 
 def label_column(values: Iterable[object]) -> Texts:
-    """Apply `label_text` to a column, once per distinct value."""
-    items = values.tolist() if isinstance(values, np.ndarray) else list(values)
-    spelling = {value: label_text(value) for value in set(items)}
-    return np.array([spelling[value] for value in items], dtype=object)
+    """Apply `label_text` to a column, once per distinct value. True is not 1."""
+    items = values.tolist() if isinstance(values, np.ndarray) else values
+    return np.fromiter(map(lru_cache(maxsize=None, typed=True)(label_text), items), object)
 
 
 def screen(model: str, events: Events, dimension: int) -> tuple[Events, list[Reject]]:

@@ -12,8 +12,7 @@ import pytest
 from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events
 from driftgauge.formats.files import Columns, read_events
-
-FLOATS = {"type": "array", "items": "float"}
+from tests.support.messages import FLOATS
 
 
 def wide(embeddings, labels):

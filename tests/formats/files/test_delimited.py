@@ -110,6 +110,12 @@ def test_savetxt_without_a_header_keeps_its_first_row(delimiter, tmp_path):
     assert_array_equal(read(tmp_path / "a.csv").embeddings, X)
 
 
+@pytest.mark.parametrize("first", ["12,-3,7,44", "1e-05,2e-05,3,4"])
+def test_a_first_row_without_fractions_is_no_header(first, saved):
+    events = read(saved(f"{first}\n5,6,7,8\n"), embedding="*")
+    assert_allclose(events.embeddings, [list(map(float, first.split(","))), [5, 6, 7, 8]], rtol=1e-6)
+
+
 def test_savetxt_with_a_header_and_float_labels(tmp_path):
     np.savetxt(tmp_path / "a.csv", np.c_[X, np.arange(50) % 2], delimiter=",", header="e0,e1,e2,e3,e4,label")
     events = read(tmp_path / "a.csv")

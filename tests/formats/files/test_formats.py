@@ -17,7 +17,8 @@ from numpy.testing import assert_array_equal
 from driftgauge.events import Events
 from driftgauge.formats.avro import schema_text
 from driftgauge.formats.files import Columns, count_rows, delimited, parquet, read_events, read_table, table
-from tests.support.files import FLOATS, WRITERS, lists, read, refusal, sample, wide, write_avro, write_jsonl
+from tests.support.files import WRITERS, lists, read, records, refusal, sample, wide, write_avro, write_jsonl
+from tests.support.messages import FLOATS
 
 X, Y = sample()
 every_format = pytest.mark.parametrize("name", WRITERS)
@@ -227,6 +228,38 @@ def test_a_partitioned_folder_gives_its_keys_as_columns(tmp_path):
     assert dict(zip(events.embeddings[:, 0], events.labels, strict=True)) == dict(
         zip(X[:, 0], Y, strict=True)
     )
+
+
+@pytest.mark.parametrize(
+    "name", ["records.jsonl", "records.jsonl.gz", "floats.avro", "lists.parquet", "wide.csv"]
+)
+def test_parts_without_rows_are_passed_over(name, tmp_path):
+    WRITERS[name](tmp_path / f"0-{name}", X[:0], [])
+    assert "no rows" in refusal(tmp_path)
+    WRITERS[name](tmp_path / f"1-{name}", X, Y)
+    assert_array_equal(read(tmp_path).embeddings, X)
+
+
+def test_a_part_of_no_bytes_is_sound_only_as_text(tmp_path):
+    for name, folder in [("wide.csv", tmp_path / "text"), ("wide.parquet", tmp_path / "binary")]:
+        folder.mkdir()
+        (folder / f"0-{name}").touch()
+        WRITERS[name](folder / f"1-{name}", X, Y)
+    assert_array_equal(read(tmp_path / "text").embeddings, X)
+    assert "0-wide.parquet: The file is empty" in refusal(tmp_path / "binary")
+
+
+@pytest.mark.parametrize("value", [0.5, np.nan])
+def test_a_json_field_may_first_come_late(value, tmp_path):
+    write_jsonl(
+        tmp_path / "a.jsonl", [{"embedding": [0.5, 1.5]}] * 1000 + [{"embedding": [value, 1.5], "label": "a"}]
+    )
+    assert read(tmp_path / "a.jsonl").labels.tolist() == [None] * 1000 + ["a"]
+
+
+def test_true_and_one_are_two_labels_as_in_events(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", records(X[:4], [True, 1, 0, False]))
+    assert read(tmp_path / "a.jsonl").labels.tolist() == ["True", "1", "0", "False"]
 
 
 def test_parts_must_agree(tmp_path):

@@ -10,20 +10,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import fastavro
 import numpy as np
 
-from driftgauge.formats.files.records import Record, record_table
+from driftgauge.formats.files.records import SAMPLE_RECORDS, Record, record_table
 from driftgauge.formats.files.table import Table
 
 _ITEMS: dict[str, np.dtype[Any]] = {"float": np.dtype("<f4"), "double": np.dtype("<f8")}
 
 
 def open_file(path: Path) -> Table:
-    return record_table(partial(_records, path))
+    return record_table(partial(_records, path), islice(_records(path), SAMPLE_RECORDS))
 
 
 def _records(path: Path) -> Iterator[Record]:

@@ -32,12 +32,11 @@ def to_events(
 def to_labels(column: Column, role: str = "label") -> Texts:
     cells = _single(column, role).tolist()
     try:
-        spelling = {cell: checked_label(cell) for cell in set(cells)}
+        return objects(list(map(checked_label, cells)))
     except TypeError:
         raise _several(role) from None
     except Refusal as refusal:
         raise DriftgaugeError(f"In one row {refusal}. Check --{role}-column.") from None
-    return objects([spelling[cell] for cell in cells])
 
 
 def _ids(column: Column) -> Texts:

@@ -19,7 +19,8 @@ NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 _SAMPLE_LINES = 20
 _SAMPLE_CHARACTERS = 4_000
 _VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
-_FRACTION = re.compile(r"\s*[-+]?[0-9]*[.,][0-9]")
+_VALUE = re.compile(r"\s*([-+]?[0-9]*[.,][0-9]|-[0-9]+$|[-+]?[0-9]+[eE][-+][0-9]+$)")
+"""A number that is no column's name, as 0, 1 and 2 may be."""
 
 # A vector in one cell can be longer than these libraries allow by default.
 for _library in (csv, clevercsv):
@@ -46,7 +47,7 @@ def read_heading(path: Path, encoding: str) -> Heading:
     with open_text(path, encoding) as stream:
         lines = list(islice(stream, _SAMPLE_LINES))
     if not any(map(str.strip, lines)) and len(lines) < _SAMPLE_LINES:
-        raise DriftgaugeError("There are no rows. Export it again.")
+        return Heading(",", [], len(lines), [], {})
     delimiter = _delimiter(lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
@@ -57,7 +58,7 @@ def read_heading(path: Path, encoding: str) -> Heading:
     if top is None:
         raise DriftgaugeError(f"The first {_SAMPLE_LINES} lines hold no table. Export it again.")
     cells, end = rows[top]
-    if any(_FRACTION.match(cell) or _VECTOR.match(cell) for cell in cells):
+    if any(_VALUE.match(cell) or _VECTOR.match(cell) for cell in cells):
         names, end = [f"column{number + 1}" for number in range(len(cells))], rows[top - 1][1] if top else 0
     else:
         cells[0] = cells[0].removeprefix("#").strip()  # As np.savetxt writes a header.

@@ -31,7 +31,10 @@ def open_table(path: str | Path, encoding: str = "utf-8") -> Table:
     """Open a file, or a folder of parts with the same columns."""
     path = Path(path).expanduser()
     with naming(path):
-        return _open_folder(path, encoding) if path.is_dir() else _open_file(path, encoding)
+        table = _open_folder(path, encoding) if path.is_dir() else _open_file(path, encoding)
+        if not table.names:
+            raise DriftgaugeError("There are no rows. Export it again.")
+        return table
 
 
 def read_table(path: str | Path, encoding: str = "utf-8") -> Chunk:
@@ -101,9 +104,9 @@ def _open_file(path: Path, encoding: str) -> Table:
         raise DriftgaugeError(
             f"The name must end in {', '.join(_BINARY | _TEXT)} to show the format. Text formats may add .gz."
         )
-    if not path.stat().st_size:
-        raise DriftgaugeError("The file is empty. Export it again.")
     with _explaining(path):
+        if ending in _BINARY and not path.stat().st_size:
+            raise DriftgaugeError("The file is empty. Export it again.")
         module = import_module(f"{__package__}.{(_BINARY | _TEXT)[ending]}")
         table: Table = module.open_file(path, encoding) if ending in _TEXT else module.open_file(path)
 
@@ -123,8 +126,12 @@ def _open_folder(folder: Path, encoding: str) -> Table:
         raise DriftgaugeError(
             f"A folder must hold parts of one known format, and this has {listed(endings)}."
         )
-    parts = [(path, _open_file(path, encoding), _partition_keys(folder, path)) for path in paths]
-    _, first, first_keys = parts[0]
+    tables = {path: _open_file(path, encoding) for path in paths}
+    # Spark writes a part for each of its tasks, even for one that has no rows.
+    parts = [(path, table, _partition_keys(folder, path)) for path, table in tables.items() if table.names]
+    if not parts:
+        return tables[paths[0]]
+    first_keys = parts[0][2]
 
     def read(names: Sequence[str], verbatim: Collection[str]) -> Iterator[Chunk]:
         for path, table, keys in parts:
@@ -137,7 +144,8 @@ def _open_folder(folder: Path, encoding: str) -> Table:
 
     counts = [table.rows for _, table, _ in parts if table.rows is not None]
     names = list(dict.fromkeys([*(name for _, table, _ in parts for name in table.names), *first_keys]))
-    return Table(names, first.vectors, sum(counts) if len(counts) == len(parts) else None, read)
+    vectors = list(dict.fromkeys(name for _, table, _ in parts for name in table.vectors))
+    return Table(names, vectors, sum(counts) if len(counts) == len(parts) else None, read)
 
 
 def _is_part(folder: Path, path: Path) -> bool:

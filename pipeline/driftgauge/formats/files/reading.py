@@ -24,10 +24,7 @@ def read_events(path: str | Path, columns: Columns, model: str | None = None) ->
     Nothing is screened: an empty or NaN value stays NaN. With `columns.model`, only `model`'s rows are kept.
     """
     with naming(path):
-        table = open_table(path, columns.encoding)
-        if not table.names:
-            raise DriftgaugeError("There are no rows. Export it again.")
-        yield from _events(table, columns, model)
+        yield from _events(open_table(path, columns.encoding), columns, model)
 
 
 def count_rows(path: str | Path, columns: Columns) -> int | None:

@@ -1,6 +1,6 @@
 """A stream of records as a table, for JSON Lines and Avro. Nested fields have dotted names."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
@@ -12,13 +12,14 @@ from driftgauge.formats.wire.values import packed
 
 Record: TypeAlias = dict[str, Any]
 
-_SAMPLE_RECORDS = 200
-"""A field may be missing from a record, so the columns are those of this many."""
+SAMPLE_RECORDS = 200
+"""A vector or a nested record may be null in some records, so this many are looked at."""
 
 
-def record_table(records: Callable[[], Iterator[Record]]) -> Table:
+def record_table(records: Callable[[], Iterator[Record]], sample: Iterable[Record]) -> Table:
+    """The columns are the fields of `sample`."""
     widths: dict[str, int] = {}
-    for record in islice(records(), _SAMPLE_RECORDS):
+    for record in sample:
         for name, value in _flat(record).items():
             widths[name] = max(widths.get(name, 0), _room(value))
 

@@ -86,7 +86,7 @@ def vector(value: object) -> Float32:
 
 
 def packed(numbers: Sequence[Any]) -> Float32 | None:
-    """None unless every item is a plain number. This is several times faster than `np.array`."""
+    """None unless every item is a number or a boolean. This is several times faster than `np.array`."""
     try:
         return np.frombuffer(_floats(len(numbers)).pack(*numbers), np.float32)
     except (struct.error, OverflowError):
