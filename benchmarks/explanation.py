@@ -1,5 +1,6 @@
 """How long the person on call waits: for the events behind a window, and for a long history in the page."""
 
+import io
 import json
 import shutil
 import subprocess
@@ -9,16 +10,20 @@ import uuid
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
+import fastavro
 import numpy as np
+from confluent_kafka import Message
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.harness import OURS, Result, Timing, compare, timed
 from driftgauge import api
 from driftgauge.explaining.topic import TopicWindows
+from driftgauge.formats.avro import codec
 from driftgauge.formats.heads import KEPT_LABELS
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
@@ -99,10 +104,15 @@ def long_history() -> Iterator[DriftRecord]:
 def _monitoring(cluster: Cluster, store: Store, topic: str) -> Iterator[Result]:
     publish(cluster.bootstrap, topic, long_history())
 
-    def consume() -> None:
+    def polls() -> Iterator[list[Message]]:
         with reader(cluster) as consumer:
             for partition, offsets in Replay.between(cluster, topic, Decoder(), None, None).stretches.items():
-                deque(read_stretch(consumer, topic, partition, offsets.start, offsets.stop), 0)
+                yield from read_stretch(consumer, topic, partition, offsets.start, offsets.stop)
+
+    def decode() -> None:
+        avro = codec("drift-record")
+        for message in chain.from_iterable(polls()):
+            fastavro.schemaless_reader(io.BytesIO(message.value()[len(avro.header) :]), avro.schema)
 
     with ExitStack() as stack:
         urls: list[str] = []
@@ -114,7 +124,11 @@ def _monitoring(cluster: Cluster, store: Store, topic: str) -> Iterator[Result]:
             while json.load(urlopen(f"{urls[0]}api/overview"))["feed"]["state"] != "live":
                 time.sleep(0.05)
 
-        contenders = {OURS: lambda: timed(start), "floor: consume the records": lambda: timed(consume)}
+        contenders = {
+            OURS: lambda: timed(start),
+            "fastavro": lambda: timed(decode),
+            "floor: consume the records": lambda: timed(lambda: deque(polls(), 0)),
+        }
         yield compare("Start the monitor on 100,000 windows", "start", contenders, repeats=1)
 
         browser = stack.enter_context(sync_playwright()).chromium.launch(

@@ -37,6 +37,11 @@ def open_table(path: str | Path, encoding: str = "utf-8") -> Table:
         return table
 
 
+def holds_text(path: str | Path) -> bool:
+    path = Path(path).expanduser()
+    return any(_ending(file) in _TEXT for file in (path, *_parts(path)))
+
+
 def read_table(path: str | Path, encoding: str = "utf-8") -> Chunk:
     """A whole table, by column. One that is not numbers throughout holds text, as it was spelled."""
     table = open_table(path, encoding)
@@ -120,7 +125,7 @@ def _open_file(path: Path, encoding: str) -> Table:
 def _open_folder(folder: Path, encoding: str) -> Table:
     if (folder / "_delta_log").exists():
         raise DriftgaugeError("This Delta table may keep deleted rows in its parts. Export it as Parquet.")
-    paths = sorted(filter(partial(_is_part, folder), folder.rglob("*")), key=_natural_order)
+    paths = _parts(folder)
     endings = sorted(set(map(_ending, paths)))
     if len(endings) != 1:
         raise DriftgaugeError(
@@ -146,6 +151,10 @@ def _open_folder(folder: Path, encoding: str) -> Table:
     names = list(dict.fromkeys([*(name for _, table, _ in parts for name in table.names), *first_keys]))
     vectors = list(dict.fromkeys(name for _, table, _ in parts for name in table.vectors))
     return Table(names, vectors, sum(counts) if len(counts) == len(parts) else None, read)
+
+
+def _parts(folder: Path) -> list[Path]:
+    return sorted(filter(partial(_is_part, folder), folder.rglob("*")), key=_natural_order)
 
 
 def _is_part(folder: Path, path: Path) -> bool:

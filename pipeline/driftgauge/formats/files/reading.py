@@ -11,7 +11,7 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Events, label_text
 from driftgauge.formats.files.cells import to_events, to_labels
 from driftgauge.formats.files.layout import Columns, Layout, find_layout
-from driftgauge.formats.files.opening import naming, open_table
+from driftgauge.formats.files.opening import holds_text, naming, open_table
 from driftgauge.formats.files.table import Chunk, Table, listed
 from driftgauge.formats.files.vectors import stray_column, to_matrix
 
@@ -29,7 +29,7 @@ def read_events(path: str | Path, columns: Columns, model: str | None = None) ->
 
 def count_rows(path: str | Path, columns: Columns) -> int | None:
     """None where only reading the whole file would tell."""
-    return None if columns.model else open_table(path, columns.encoding).rows
+    return None if columns.model or holds_text(path) else open_table(path, columns.encoding).rows
 
 
 def _events(table: Table, columns: Columns, model: str | None) -> Iterator[Events]:
