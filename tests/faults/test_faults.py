@@ -89,7 +89,8 @@ def test_a_worker_that_was_idle_while_the_broker_was_away_says_so_and_goes_on(ne
     with Rig(broker.address, tmp_path) as rig:
         activate(rig.store, "model", small_gauge())
         events = messages("model", *draw(300, 0))
-        worker = rig.start_worker(**SETTINGS)
+        # With one broker, this is what makes the client lose the group's coordinator for good.
+        worker = rig.start_worker(**SETTINGS, DRIFTGAUGE_KAFKA_METADATA_RECOVERY_STRATEGY="rebootstrap")
         rig.send(events[:150])
         rig.catch_up()
         assert worker.get("/readyz")
@@ -131,3 +132,16 @@ def test_the_check_fails_without_fencing(network, tmp_path):
 def test_the_check_fails_without_checkpoints(network, tmp_path):
     differences, _ = survive(network, tmp_path, ["kill"], sabotage="checkpoint")
     assert differences.lost
+
+
+@pytest.mark.slow
+def test_a_quiet_worker_commits_after_the_broker_has_closed_idle_connections(tmp_path):
+    need(not missing_programs(), "Apache Kafka needs Java and Maven")
+    with Broker(settings={"connections.max.idle.ms": 10_000}) as broker, Rig(broker.address, tmp_path) as rig:
+        activate(rig.store, "model", small_gauge())
+        worker = rig.start_worker()
+        for silence in (0, 15, 25, 25):
+            time.sleep(silence)
+            rig.send(messages("model", *draw(10, 0)))
+            rig.catch_up()
+        assert not worker.logged("transaction failed; restoring")

@@ -20,6 +20,8 @@ _DEFAULTS = {
     "compression.type": "lz4",
     "partitioner": "murmur2_random",
     "retry.backoff.ms": 10,  # A transaction is refused until the markers of the one before are written.
+    # See `_send_offsets`. Bootstrapping anew brings that hang about, and a failed commit does so anyway.
+    "metadata.recovery.strategy": "none",
 }
 _REQUIRED = {"message.max.bytes": 16_000_000, "batch.size": 900_000, "queue.buffering.max.messages": 0}
 
