@@ -4,6 +4,7 @@ import pytest
 import driftgauge
 from driftgauge.formats.files import events_from_arrays
 from driftgauge.method.projection import Projector
+from tests.support.streams import draw, small_gauge
 
 
 @pytest.mark.parametrize("offset", [0, 1e4])
@@ -24,3 +25,11 @@ def test_rows_are_those_of_float64_however_the_events_are_split(seed, offset):
         local = own @ space.components.T if space else 0
         np.testing.assert_allclose(rows.local[labels == label], local, atol=1e-5)
         np.testing.assert_allclose(rows.energy[labels == label, 1], np.vecdot(own, own), rtol=1e-5)
+
+
+def test_a_summary_of_very_many_rows_counts_each_once():
+    gauge, (embeddings, labels) = small_gauge(), draw(70_000, 5)
+    rows = gauge.project(events_from_arrays(embeddings, labels))
+    summary = gauge.summarise(rows[100:], gauge.summarise(rows[:100]))
+    assert summary.counts[:3].tolist() == np.bincount(labels).tolist()
+    np.testing.assert_allclose(summary.batch.moments[0].covariance, np.cov(rows.batch.T), atol=1e-9)

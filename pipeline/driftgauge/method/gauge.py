@@ -15,6 +15,9 @@ from driftgauge.method.summary import Summary
 from driftgauge.method.verdict import Span, Verdict
 from driftgauge.method.waiting import Chunk, Waiting
 
+_ROWS_AT_ONCE = 1 << 15
+"""Summarising takes several times its rows' memory, and a long window of many labels holds many rows."""
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -45,8 +48,9 @@ class Gauge:
         return self._projector(*parts)
 
     def summarise(self, rows: Rows, earlier: Summary | None = None) -> Summary:
-        summary = Summary.of(self.calibration, rows)
-        return earlier + summary if earlier else summary
+        starts = range(0, len(rows), _ROWS_AT_ONCE)
+        parts = (Summary.of(self.calibration, rows[start : start + _ROWS_AT_ONCE]) for start in starts)
+        return sum(parts, earlier or next(parts))
 
     def judge(self, summary: Summary, span: Span, memory: Memory | None = None) -> tuple[Verdict, Memory]:
         """The verdict on a window, after the windows that made `memory`, and the memory for the next."""
