@@ -38,6 +38,7 @@ def open_table(path: str | Path, encoding: str = "utf-8") -> Table:
 
 
 def holds_text(path: str | Path) -> bool:
+    """Text never states its number of rows, and opening JSON Lines skims all of it."""
     path = Path(path).expanduser()
     return any(_ending(file) in _TEXT for file in (path, *_parts(path)))
 
