@@ -83,6 +83,7 @@ def test_a_missing_vector_is_spelled_like_a_missing_number(missing, saved):
         ("embedding;label\n[0,1, 0,2];a\n", "not a vector"),
         ('embedding,label\n"[[0.1, 0.2], [0.3, 0.4]]",a\n', "not a vector"),
         ('embedding,label\n"[0.1, 0.2, 0.",a\n', "not a vector"),
+        ("0,2,5\n7,1,3\n", "could be a header or an embedding"),
         ("a,b,c\n0.1,0.2,0.3\n", "there are 'a', 'b', 'c'"),
     ],
 )
@@ -110,10 +111,15 @@ def test_savetxt_without_a_header_keeps_its_first_row(delimiter, tmp_path):
     assert_array_equal(read(tmp_path / "a.csv").embeddings, X)
 
 
-@pytest.mark.parametrize("first", ["12,-3,7,44", "1e-05,2e-05,3,4"])
+@pytest.mark.parametrize("first", ["12,-3,7,44", "1e-05,2e-05,3,4", "12,3,7,44", "0,1,1,0"])
 def test_a_first_row_without_fractions_is_no_header(first, saved):
     events = read(saved(f"{first}\n5,6,7,8\n"), embedding="*")
     assert_allclose(events.embeddings, [list(map(float, first.split(","))), [5, 6, 7, 8]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("header", ["0,1,2,3", "1,2,3,4", "3,2,1,0"])
+def test_counting_numbers_above_whole_numbers_are_a_header(header, saved):
+    assert read(saved(f"{header}\n5,5,5,5\n")).embeddings.tolist() == [[5, 5, 5, 5]]
 
 
 def test_savetxt_with_a_header_and_float_labels(tmp_path):

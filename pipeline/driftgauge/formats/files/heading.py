@@ -4,7 +4,7 @@ import csv
 import re
 from bisect import bisect
 from dataclasses import dataclass
-from itertools import accumulate, islice, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 from pathlib import Path
 
 import clevercsv
@@ -19,6 +19,7 @@ NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 _SAMPLE_LINES = 20
 _SAMPLE_CHARACTERS = 4_000
 _VECTOR = re.compile(r"\s*(\[|\{|(array|tensor)\()\s*\[?\s*([-+.0-9]|np\.|nan)")
+_WHOLE = re.compile(r"-?[0-9]{1,20}")
 _VALUE = re.compile(r"\s*([-+]?[0-9]*[.,][0-9]|-[0-9]+$|[-+]?[0-9]+[eE][-+][0-9]+$)")
 """A number that is no column's name, as 0, 1 and 2 may be."""
 
@@ -58,7 +59,7 @@ def read_heading(path: Path, encoding: str) -> Heading:
     if top is None:
         raise DriftgaugeError(f"The first {_SAMPLE_LINES} lines hold no table. Export it again.")
     cells, end = rows[top]
-    if any(_VALUE.match(cell) or _VECTOR.match(cell) for cell in cells):
+    if _holds_values(cells, [row for row, _ in rows[top + 1 :]]):
         names, end = [f"column{number + 1}" for number in range(len(cells))], rows[top - 1][1] if top else 0
     else:
         cells[0] = cells[0].removeprefix("#").strip()  # As np.savetxt writes a header.
@@ -67,6 +68,23 @@ def read_heading(path: Path, encoding: str) -> Heading:
     samples = dict(zip(names, zip_longest(*body, fillvalue=""), strict=False))
     vectors = [name for name, column in samples.items() if any(map(_VECTOR.match, column))]
     return Heading(delimiter, names, end, vectors, samples)
+
+
+def _holds_values(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether the first row is an event, not a header."""
+    if any(_VALUE.match(cell) or _VECTOR.match(cell) for cell in cells):
+        return True
+    # Quantised embeddings are whole numbers, and so are the names that pandas gives to columns.
+    numbers = {at: int(cell) for at, cell in enumerate(cells) if _WHOLE.fullmatch(cell)}
+    ordered = sorted(numbers.values())
+    counting = all(high - low == 1 for low, high in pairwise(ordered))
+    if counting or not all(_WHOLE.fullmatch(row[at]) for row in below for at in numbers if any(row[at:])):
+        return False
+    if list(numbers.values()) == sorted(set(ordered)):
+        raise DriftgaugeError(
+            "The first row could be a header or an embedding. Begin the file with names, such as e0,e1,e2."
+        )
+    return True
 
 
 def _delimiter(lines: list[str]) -> str:
