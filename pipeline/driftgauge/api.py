@@ -23,6 +23,7 @@ from driftgauge.method.sizes import WindowSize
 from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.record import DriftRecord
 from driftgauge.windows.revision import Revision, RevisionId
+from driftgauge.windows.window import projection_bytes
 
 CHUNK_VALUES = 1 << 22
 
@@ -69,7 +70,7 @@ def score(
             "This baseline has no thresholds. Pass it to `calibrate`, and score with the result."
         )
     events = _for(gauge.baseline, events_from_arrays(embeddings, labels, times))
-    batches = (Batch(0, [(model, chunk)]) for chunk in _chunks(events))
+    batches = (Batch(0, [(model, chunk)]) for chunk in _chunks(events, _scored_at_once(gauge)))
     rejects: list[Reject] = []
     records = list(backtest("array", batches, only(model, Revision(RevisionId(0), gauge)), rejects.extend))
     _warn(rejects, stacklevel=3)
@@ -97,6 +98,12 @@ def _warn(rejects: list[Reject], stacklevel: int) -> None:
         warnings.warn(f"Left out {len(rows):,} rows, first {rows[:10]}: {detail}", stacklevel=stacklevel)
 
 
-def _chunks(events: Events) -> Iterator[Events]:
-    step = max(1, CHUNK_VALUES // events.dimension)
+def _scored_at_once(gauge: Gauge) -> int:
+    """Rows that stay in the cache from their check to their projection, in whole windows if those are short."""
+    rows, window = projection_bytes(gauge) // (4 * gauge.baseline.dimension), gauge.size.events
+    return rows + -rows % window if 0 < window < 4 * rows else rows
+
+
+def _chunks(events: Events, rows: int = 0) -> Iterator[Events]:
+    step = rows or max(1, CHUNK_VALUES // events.dimension)
     return (events[start : start + step] for start in range(0, len(events), step))

@@ -59,6 +59,13 @@ def test_a_files_window_shows_its_drifted_rows(explain, week):
     assert 0.1 < sum(cluster["share"] for cluster in explanation["clusters"]) < 0.25
 
 
+def test_the_papers_method_is_explained_too(week, tmp_path):
+    plain = calibrated(tmp_path / "store", MARKUP, LABELS, method="paper")
+    _, events = shown(run("explain", in_week(500), week, "--json", "--store", plain.name))
+    assert len(events) >= 10
+    assert all(event["id"].startswith("new") for event in events)
+
+
 def test_a_clean_or_tiny_window_invents_nothing(explain, week, monkeypatch):
     monkeypatch.chdir(week.parent)
     assert "No cluster of events" in explain(in_week(0)).stdout

@@ -21,12 +21,12 @@ def traffic(seed, count, drifted=0.0, labels=("cat", "dog")):
     return embeddings, np.array(labels)[codes], ids
 
 
-def calibrated(folder, model, labels=("cat", "dog"), window=500):
+def calibrated(folder, model, labels=("cat", "dog"), window=500, **settings):
     """A store in which the model is active. Its history has 50 events a second."""
     baseline = api.fit(*traffic(1, 3000, labels=labels)[:2])
     times = 1_780_000_000_000 + 20 * np.arange(6000)
     gauge = api.calibrate(
-        baseline, *traffic(2, 6000, labels=labels)[:2], times=times, window=window, resamples=1000
+        baseline, *traffic(2, 6000, labels=labels)[:2], times=times, window=window, resamples=1000, **settings
     )
     store = Store(folder)
     activate(store, model, gauge)

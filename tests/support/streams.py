@@ -22,12 +22,14 @@ def draw(count, seed, dimension=12, labels=3, shift=0.0):
 
 
 @cache
-def small_gauge(window=100, grace="0s", seed=0, dimension=12, labels=3, rows=3000):
+def small_gauge(window=100, grace="0s", seed=0, dimension=12, labels=3, rows=3000, **settings):
     """Its history has an event every 10 ms."""
     baseline = driftgauge.fit(*draw(rows, (seed, 1), dimension, labels))
     times = EPOCH_MS + 10 * np.arange(rows)
     history = draw(rows, (seed, 2), dimension, labels)
-    return driftgauge.calibrate(baseline, *history, times=times, window=window, grace=grace, resamples=500)
+    return driftgauge.calibrate(
+        baseline, *history, times=times, window=window, grace=grace, resamples=500, **settings
+    )
 
 
 def activate(store, model, gauge):

@@ -9,6 +9,7 @@ import driftgauge
 from driftgauge.events import Batch, Events, label_column
 from driftgauge.formats.checkpoint import Checkpoint
 from driftgauge.limits import MAX_OPEN_WINDOWS, MAX_UNKNOWN_LABELS
+from driftgauge.windows.backtest import backtest, only
 from driftgauge.windows.partition import PartitionWindows
 from driftgauge.windows.record import WindowId
 from driftgauge.windows.revision import Revision, RevisionId
@@ -21,9 +22,11 @@ YEAR_MS = 365 * 86_400_000
 
 
 def revision_of(model, number):
-    """Each model changes its kind or size of window with its second revision."""
+    """Each model changes its kind or size of window with its second revision, and one its method."""
     first, second = {"count": (100, 70), "time": ("2s", "3s"), "mixed": ("2s", 100)}[model]
-    return Revision(RevisionId(number), small_gauge(first if number == 1 else second, "500ms", seed=number))
+    method = {"method": "paper"} if (model, number) == ("mixed", 2) else {}
+    gauge = small_gauge(first if number == 1 else second, "500ms", seed=number, **method)
+    return Revision(RevisionId(number), gauge)
 
 
 def never_swapped(model, _offset):
@@ -121,6 +124,18 @@ def test_windows_hold_the_events_that_a_plain_loop_gives_them(seed):
     chunks = [counted[start : start + 100] for start in range(0, len(counted), 100)]
     assert found["count"] == {(chunk[0], chunk[-1], len(chunk)) for chunk in chunks}
     assert found["time"] == {(slot[0], slot[-1], len(slot)) for slot in slots.values()}
+
+
+@pytest.mark.parametrize("window", [70, 1000, 9000, "7s"])
+def test_long_arrays_are_scored_as_one_batch_would_be(window):
+    gauge, (embeddings, labels) = small_gauge(window, dimension=400), draw(10_000, 3, 400)
+    embeddings[1234, 5], times = np.nan, EPOCH_MS + 10 * np.arange(10_000)
+    with pytest.warns(UserWarning, match="Left out 1 rows"):
+        records = driftgauge.score(gauge, embeddings, labels, times=times)
+    batch = Batch(0, [("model", Events(embeddings, label_column(labels), np.arange(10_000), times))])
+    whole = backtest("array", [batch], only("model", Revision(RevisionId(0), gauge)), lambda rejects: None)
+    assert_equal_runs(records, list(whole))
+    assert sum(record.count for record in records) == 9_999
 
 
 def timed(times):

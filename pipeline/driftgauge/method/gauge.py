@@ -80,4 +80,4 @@ class Gauge:
 
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(self.baseline)
+        return Projector(self.baseline, energies=self.calibration.tests is not None)

@@ -16,10 +16,12 @@ class Projector:
     An event is centred once, on its label's mean in float32, or on the batch's if its label has no space.
     That centre's own offsets from the two true means, its arms, are projected in advance and added afterwards.
     So the errors are about 1e-7 of the event's distance from its centre.
+
+    Without `energies`, which FDD does not need, `Rows.energy` has no columns.
     """
 
-    def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
+    def __init__(self, baseline: Baseline, energies: bool = True) -> None:
+        self._baseline, self._energies = baseline, energies
         batch, self._spaces = baseline.batch, (*baseline.spaces, None, None)
         means = np.array([(space or batch).mean for space in self._spaces])
         self._centres = means.astype(np.float32)
@@ -37,12 +39,13 @@ class Projector:
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._widest), np.float32)
-        energy = np.empty((len(codes), 2), np.float32)
+        energy = np.empty((len(codes), 2 if self._energies else 0), np.float32)
         for code, own in code_spans(codes):
             rows = centred[own]
             rows -= self._centres[code]
-            # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
-            energy[own] = np.vecdot(rows, rows)[:, None] + 2 * np.vecdot(rows[:, None], self._arms[code])
+            if self._energies:
+                # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
+                energy[own] = np.vecdot(rows, rows)[:, None] + 2 * np.vecdot(rows[:, None], self._arms[code])
             if space := self._spaces[code]:
                 np.matmul(rows, space.axes, out=local[own, : space.axes.shape[1]])
 
@@ -53,7 +56,9 @@ class Projector:
             return values
 
         batch = finish(centred @ self._baseline.batch.axes, self._in_batch)
-        return Rows(codes, batch, finish(local, self._in_own), finish(energy, self._arm_energies).clip(0))
+        if self._energies:
+            energy = finish(energy, self._arm_energies).clip(0)
+        return Rows(codes, batch, finish(local, self._in_own), energy)
 
 
 def _in_order_of(codes: Ints, parts: Sequence[Events]) -> tuple[Float32, Ints]:

@@ -27,18 +27,19 @@ class Summary:
 
     @classmethod
     def of(cls, calibration: Calibration, rows: Rows) -> Self:
-        sums, known, own = np.zeros(0), rows, rows.local
+        sums, known, own, strays = np.zeros(0), rows, rows.local, 0.0
         if tests := calibration.tests:
             if not (foreseen := tests.features.foreseen[rows.codes]).all():
                 known = rows[foreseen.nonzero()[0]]
             sums, scalars = tests.features(known)
             own = np.hstack([known.local, scalars])
+            excess = np.vecdot(rows.batch, rows.batch) - calibration.stray_energy
+            strays = float(excess.clip(0).sum(dtype=np.float64))
         counts = np.bincount(rows.codes, minlength=len(calibration.scorable))
         wanted = calibration.scorable[known.codes]
         batch = Pool.of(np.zeros_like(rows.codes), rows.batch)
         labels = Pool.of(known.codes, own) if wanted.all() else Pool.of(known.codes[wanted], own[wanted])
-        excess = np.vecdot(rows.batch, rows.batch) - calibration.stray_energy
-        return cls(counts, sums, batch, labels, float(excess.clip(0).sum(dtype=np.float64)))
+        return cls(counts, sums, batch, labels, strays)
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(*(own + vars(other)[name] for name, own in vars(self).items()))

@@ -110,11 +110,15 @@ class Window:
         return sum(8 * len(space.variances) ** 2 for space in spaces if space)
 
 
-def worth_projecting(windows: Sequence[Window]) -> bool:
+def projection_bytes(gauge: Gauge) -> int:
+    """The weight of raw events that pays for a projection."""
     least, most = RAW_BYTES
-    bases = max((window.gauge.baseline.nbytes for window in windows), default=0)
-    raw = sum(window.raw_bytes for window in windows)
-    return len(windows) >= MOST_TOGETHER or raw >= min(max(bases, least), most)
+    return min(max(gauge.baseline.nbytes, least), most)
+
+
+def worth_projecting(windows: Sequence[Window]) -> bool:
+    enough = max((projection_bytes(window.gauge) for window in windows), default=RAW_BYTES[0])
+    return len(windows) >= MOST_TOGETHER or sum(window.raw_bytes for window in windows) >= enough
 
 
 def project(windows: Iterable[Window]) -> None:

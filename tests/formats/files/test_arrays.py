@@ -47,6 +47,12 @@ def test_labels_in_any_container(labels):
     assert events_from_arrays(X[:2], labels).labels.tolist() == ["1", None]
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.uint8, ">i4", np.int64, np.uint64, bool])
+def test_an_array_of_classes_is_spelled_as_its_list(kind):
+    labels = np.random.default_rng(0).integers(-3, 4, size=200).astype(kind)
+    assert events_from_arrays(np.ones((200, 2)), labels).labels.tolist() == list(map(str, labels.tolist()))
+
+
 @pytest.mark.parametrize(
     "times",
     [

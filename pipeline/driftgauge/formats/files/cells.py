@@ -30,9 +30,12 @@ def to_events(
 
 
 def to_labels(column: Column, role: str = "label") -> Texts:
-    cells = _single(column, role).tolist()
+    cells = _single(column, role)
     try:
-        return objects(list(map(checked_label, cells)))
+        if cells.dtype.kind in "iub":  # The usual classes are spelled once each, not once per row.
+            distinct = np.unique(cells)
+            return objects(list(map(checked_label, distinct.tolist())))[distinct.searchsorted(cells)]
+        return objects(list(map(checked_label, cells.tolist())))
     except TypeError:
         raise _several(role) from None
     except Refusal as refusal:
