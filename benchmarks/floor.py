@@ -8,6 +8,8 @@ from benchmarks.harness import Timing, timed
 from benchmarks.workload import Workload
 from driftgauge import defaults
 from driftgauge.arrays import Float32, Ints
+from driftgauge.method.baseline import Baseline
+from driftgauge.method.moments import Moments
 from driftgauge.method.pca import to_axes
 from driftgauge.streaming.reading import Poller, reader
 from tools.rig import Rig
@@ -42,6 +44,30 @@ def window(workload: Workload, windows: int) -> Timing:
             np.linalg.eigvalsh(projected.T @ projected)
 
     return timed(work, windows)
+
+
+def script(baseline: Baseline, embeddings: Float32, labels: Ints) -> Timing:
+    """The same on real windows, which must be read, split by label and centred. It checks and judges nothing."""
+    size, whole = defaults.WINDOW, len(baseline.batch.variances)
+    spaces = [
+        (space.mean.astype(np.float32), np.vstack([baseline.batch.components, space.components]))
+        for space in baseline.spaces
+        if space
+    ]
+    joint = [(mean, to_axes(components), len(components)) for mean, components in spaces]
+
+    def work() -> None:
+        for start in range(0, len(labels), size):
+            parts = []
+            for label, (mean, axes, width) in enumerate(joint):
+                rows = embeddings.take(start + np.flatnonzero(labels[start : start + size] == label), 0)
+                rows -= mean
+                projected = rows @ axes
+                np.linalg.eigvalsh(Moments.of(projected[:, whole:width]).scatter)
+                parts.append(projected[:, :whole])
+            np.linalg.eigvalsh(Moments.of(*parts).scatter)
+
+    return timed(work, len(labels) // size)
 
 
 def fit(embeddings: Float32, labels: Ints) -> Timing:

@@ -35,6 +35,7 @@ def measure(_bootstrap: str) -> Iterator[Result]:
                 timed, partial(driftgauge.score, gauge, *history), windows
             ),
             "floor": partial(floor.window, Workload(), windows),
+            "floor, on real windows": partial(floor.script, baseline, *history),
             THEIRS: partial(theirs, step="window"),
         }
         yield compare("FDD of the batch and its labels", "window", contenders, repeats=5)
