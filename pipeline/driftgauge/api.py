@@ -99,9 +99,9 @@ def _warn(rejects: list[Reject], stacklevel: int) -> None:
 
 
 def _scored_at_once(gauge: Gauge) -> int:
-    """Rows that stay in the cache from their check to their projection, in whole windows if those are short."""
+    """Whole windows that stay in the cache from their check to their projection. 0 where none would."""
     rows, window = projection_bytes(gauge) // (4 * gauge.baseline.dimension), gauge.size.events
-    return rows + -rows % window if 0 < window < 4 * rows else rows
+    return rows + -rows % window if 0 < window < 4 * rows else 0
 
 
 def _chunks(events: Events, rows: int = 0) -> Iterator[Events]:
