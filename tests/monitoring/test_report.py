@@ -8,7 +8,6 @@ import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from driftgauge.errors import DriftgaugeError
 from driftgauge.monitoring.report import write_report
 from tests.support.commands import run
 from tests.support.drift_records import MARKUP, label, record
@@ -95,20 +94,6 @@ def test_windows_without_a_score_and_no_windows_at_all(page, tmp_path):
     write_report([], tmp_path / "none.html")
     page.goto((tmp_path / "none.html").as_uri())
     expect(page.locator("#notices")).to_contain_text("No windows")
-
-
-def test_a_missing_folder_is_refused_before_any_scoring(tmp_path):
-    records = iter([record(0)])
-    with pytest.raises(DriftgaugeError, match="no folder"):
-        write_report(records, tmp_path / "missing" / "report.html")
-    assert list(records)
-
-
-def test_a_report_never_overwrites_a_file_of_data(tmp_path):
-    (tmp_path / "week.npz").write_bytes(b"embeddings")
-    with pytest.raises(DriftgaugeError, match=r"ends in \.html"):
-        write_report([record(0)], tmp_path / "week.npz")
-    assert (tmp_path / "week.npz").read_bytes() == b"embeddings"
 
 
 def test_a_report_needs_neither_kafka_nor_a_web_server():

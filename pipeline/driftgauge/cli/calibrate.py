@@ -7,6 +7,7 @@ from driftgauge.cli import options
 from driftgauge.cli.options import bundle, option
 from driftgauge.cli.printing import plain, progress, remark
 from driftgauge.cli.source import reading, source
+from driftgauge.cli.threads import use_one_thread
 from driftgauge.errors import DriftgaugeError
 
 if TYPE_CHECKING:
@@ -90,6 +91,7 @@ def calibrate(
     from driftgauge.method.sizes import WindowSize
     from driftgauge.recalibration import objection
 
+    use_one_thread()
     size = WindowSize.parse(window, grace)
     baselines = Store(store)
     baseline = baselines.baseline(model, _number(baselines, model, revision))

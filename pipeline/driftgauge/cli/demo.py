@@ -10,6 +10,7 @@ from driftgauge.cli import options, records
 from driftgauge.cli.cluster import kafka_config, make_cluster
 from driftgauge.cli.options import option
 from driftgauge.cli.printing import remark
+from driftgauge.cli.threads import use_one_thread
 
 
 @click.command()
@@ -44,8 +45,6 @@ def demo(
     for number in (signal.SIGINT, signal.SIGTERM):  # A shell's background job starts with SIGINT ignored.
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        from threadpoolctl import threadpool_limits
-
         from driftgauge.demo.digits import UNSEEN
         from driftgauge.demo.pipeline import create_topics, embedded_cluster, running_worker, worker_settings
         from driftgauge.demo.traffic import Traffic
@@ -53,7 +52,7 @@ def demo(
         from driftgauge.formats.wire import Decoder
         from driftgauge.monitoring.server import running_monitor
 
-        stack.enter_context(threadpool_limits(1))
+        use_one_thread()
         cluster = (
             make_cluster(bootstrap, kafka_config) if bootstrap else stack.enter_context(embedded_cluster())
         )

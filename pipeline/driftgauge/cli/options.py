@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,6 +17,20 @@ def option(flag: str, *names: str, **settings: Any) -> Decorator:
     """A click option that is also a DRIFTGAUGE_* variable."""
     variable = "DRIFTGAUGE_" + flag.split("/")[0].removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, show_default=True, **settings)
+
+
+def output(flag: str, *endings: str, help: str) -> Decorator:
+    """A file to write. It is checked before the work, and by its ending, lest a slip overwrite data."""
+
+    def check(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in endings:
+            raise click.BadParameter(f"the name must end in {' or '.join(endings)}.")
+        if path and not path.parent.is_dir():
+            raise click.BadParameter(f"there is no folder {str(path.parent)!r}.")
+        return path
+
+    kind = click.Path(dir_okay=False, writable=True, path_type=Path)
+    return option(flag, type=kind, callback=check, help=help)
 
 
 def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Decorator:

@@ -11,6 +11,7 @@ from driftgauge.cli.options import option
 from driftgauge.cli.printing import print_json, remark
 from driftgauge.cli.records import printed
 from driftgauge.cli.source import followed_source
+from driftgauge.cli.threads import use_one_thread
 
 if TYPE_CHECKING:
     from driftgauge.sources import Source
@@ -22,11 +23,7 @@ if TYPE_CHECKING:
 @options.store
 @option("--revision", type=click.IntRange(min=1), help="Try this revision.  [default: the active one]")
 @options.as_json
-@option(
-    "--report",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Also write an HTML page.",
-)
+@options.output("--report", ".html", ".htm", help="Also write an HTML page.")
 @detecting
 @followed_source
 def score(
@@ -55,6 +52,7 @@ def score(
         raise click.UsageError(
             "--follow needs --detector. For driftgauge's own verdict, run `driftgauge worker`."
         )
+    use_one_thread()
     chosen = Store(store).revision(model, revision)
     records = source.score(model, chosen)
     records = _json_lines(records) if as_json else printed(records)

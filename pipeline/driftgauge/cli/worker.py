@@ -10,6 +10,7 @@ from driftgauge.cli import options
 from driftgauge.cli.cluster import cluster
 from driftgauge.cli.decoding import decoder
 from driftgauge.cli.options import bundle, option
+from driftgauge.cli.threads import use_one_thread
 
 if TYPE_CHECKING:
     from driftgauge.formats.wire import Decoder
@@ -75,6 +76,7 @@ def worker(
     from driftgauge.monitoring.service import serve_worker
 
     start_logging(log_level)
+    use_one_thread()
     serve_worker(settings, Store(store), decoder, host, metrics_port, stop)
 
 

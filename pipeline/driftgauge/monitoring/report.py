@@ -26,10 +26,6 @@ Explain = Callable[[Sequence[DriftRecord]], Sequence[Explanation]]
 
 def write_report(records: Iterable[DriftRecord], path: Path, explain: Explain | None = None) -> None:
     """Reads the records once. `explain` is asked once per model, for a few of its windows."""
-    if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite a file of data.
-        raise DriftgaugeError(f"Cannot write the report to {path}. Give a name that ends in .html.")
-    if not path.parent.is_dir():
-        raise DriftgaugeError(f"Cannot write the report: there is no folder {path.parent}.")
     history = History()
     details: dict[str, _Details] = defaultdict(_Details)
     for record in records:

@@ -8,7 +8,6 @@ import numpy as np
 from aiohttp import web
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
-from threadpoolctl import threadpool_limits
 
 from driftgauge.formats.store import Store
 from driftgauge.formats.wire import Decoder
@@ -44,9 +43,7 @@ def serve_worker(
 
     # Once a block this large is freed, glibc keeps smaller ones, and a poll's arrays cause no page faults.
     np.empty(31 << 20, np.uint8)
-    # The matrices are small: more BLAS threads would only spin, and take cores from other workers.
-    with threadpool_limits(1):
-        asyncio.run(main())
+    asyncio.run(main())
 
 
 def _endpoints(topic: str, status: Status, catalog: Catalog) -> web.Application:

@@ -9,7 +9,7 @@ import click
 
 from driftgauge.cli.columns import columns
 from driftgauge.cli.detecting import RULE_OPTIONS
-from driftgauge.cli.options import Decorator, bundle, option
+from driftgauge.cli.options import Decorator, bundle, option, output
 from driftgauge.cli.printing import print_json, print_table, progress
 
 if TYPE_CHECKING:
@@ -68,21 +68,7 @@ read_splits = bundle(
 )
 
 
-def _drawable(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
-    """A study takes minutes, so this does not wait for its end."""
-    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.BadParameter("the name must end in .png, .svg or .pdf.")
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {str(path.parent)!r}.")
-    return path
-
-
-plot = option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_drawable,
-    help="Also draw a .png, .svg or .pdf.",
-)
+plot = output("--plot", ".png", ".svg", ".pdf", help="Also draw a .png, .svg or .pdf.")
 traffic = option(
     "--traffic",
     default="natural",
