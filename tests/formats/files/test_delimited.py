@@ -83,6 +83,7 @@ def test_a_missing_vector_is_spelled_like_a_missing_number(missing, saved):
         ("embedding;label\n[0,1, 0,2];a\n", "not a vector"),
         ('embedding,label\n"[[0.1, 0.2], [0.3, 0.4]]",a\n', "not a vector"),
         ('embedding,label\n"[0.1, 0.2, 0.",a\n', "not a vector"),
+        ("0,1,2,3,0\n7,1,3,9,1\n", "No column is plainly the embedding"),
         ("0,2,5\n7,1,3\n", "could be a header or an embedding"),
         ("a,b,c\n0.1,0.2,0.3\n", "there are 'a', 'b', 'c'"),
     ],
@@ -120,6 +121,18 @@ def test_a_first_row_without_fractions_is_no_header(first, saved):
 @pytest.mark.parametrize("header", ["0,1,2,3", "1,2,3,4", "3,2,1,0"])
 def test_counting_numbers_above_whole_numbers_are_a_header(header, saved):
     assert read(saved(f"{header}\n5,5,5,5\n")).embeddings.tolist() == [[5, 5, 5, 5]]
+
+
+@pytest.mark.parametrize("others", ["1,3", "10,5"])
+@pytest.mark.parametrize(("names", "cells"), [("e0,e1", "1,2"), ("embedding", '"[1, 2]"')])
+def test_a_header_may_call_other_columns_by_numbers(names, cells, others, saved):
+    assert read(saved(f"{names},{others}\n{cells},1,0\n")).embeddings.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("first", [12, 0.5])
+def test_a_headerless_file_may_have_trailing_separators_and_missing_values(first, saved):
+    events = read(saved(f"{first},3,7,\n5,nan,,\n4,5,6,\n"))
+    assert_array_equal(events.embeddings, [[first, 3, 7], [5, np.nan, np.nan], [4, 5, 6]])
 
 
 def test_savetxt_with_a_header_and_float_labels(tmp_path):

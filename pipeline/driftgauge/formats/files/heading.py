@@ -60,10 +60,13 @@ def read_heading(path: Path, encoding: str) -> Heading:
         raise DriftgaugeError(f"The first {_SAMPLE_LINES} lines hold no table. Export it again.")
     cells, end = rows[top]
     if _holds_values(cells, [row for row, _ in rows[top + 1 :]]):
-        names, end = [f"column{number + 1}" for number in range(len(cells))], rows[top - 1][1] if top else 0
+        end = rows[top - 1][1] if top else 0
+        # What follows a trailing separator is no dimension.
+        width = max(at + 1 for row, _ in rows for at, cell in enumerate(row) if cell)
+        cells = [f"column{at + 1}" if at < width else "" for at in range(len(cells))]
     else:
         cells[0] = cells[0].removeprefix("#").strip()  # As np.savetxt writes a header.
-        names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
+    names = [cell or f"Unnamed: {number}" for number, cell in enumerate(cells)]
     body = [row for row, line in rows if line > end and any(row)]
     samples = dict(zip(names, zip_longest(*body, fillvalue=""), strict=False))
     vectors = [name for name, column in samples.items() if any(map(_VECTOR.match, column))]
@@ -74,17 +77,34 @@ def _holds_values(cells: list[str], below: list[list[str]]) -> bool:
     """Whether the first row is an event, not a header."""
     if any(_VALUE.match(cell) or _VECTOR.match(cell) for cell in cells):
         return True
-    # Quantised embeddings are whole numbers, and so are the names that pandas gives to columns.
-    numbers = {at: int(cell) for at, cell in enumerate(cells) if _WHOLE.fullmatch(cell)}
-    ordered = sorted(numbers.values())
-    counting = all(high - low == 1 for low, high in pairwise(ordered))
-    if counting or not all(_WHOLE.fullmatch(row[at]) for row in below for at in numbers if any(row[at:])):
+    columns = [
+        (top, [cell for cell in column if not MISSING.match(cell)])
+        for top, column in zip(cells, zip_longest(*below, fillvalue=""), strict=False)
+    ]
+    if any(_is_name(top, column) for top, column in columns):
         return False
-    if list(numbers.values()) == sorted(set(ordered)):
+    # Quantised embeddings are whole numbers, and so are the names that pandas gives to columns.
+    numbers = [int(cell) for cell in cells if _WHOLE.fullmatch(cell)]
+    beneath = (cell for top, column in columns if _WHOLE.fullmatch(top) for cell in column)
+    if _counts(numbers) or not all(map(_WHOLE.fullmatch, beneath)):
+        return False
+    if numbers == sorted(set(numbers)):
         raise DriftgaugeError(
             "The first row could be a header or an embedding. Begin the file with names, such as e0,e1,e2."
         )
     return True
+
+
+def _is_name(top: str, column: list[str]) -> bool:
+    """A word above numbers."""
+    word = top.isidentifier() and not MISSING.match(top) and top.lower() not in ("inf", "infinity")
+    return word and bool(column) and all(NUMBER.fullmatch(cell) or _VECTOR.match(cell) for cell in column)
+
+
+def _counts(numbers: list[int]) -> bool:
+    """Most go up by one, or all go down by one. A frame may have lost columns, or been joined to another."""
+    steps = [after - before for before, after in pairwise(numbers)]
+    return 3 * steps.count(1) >= 2 * len(steps) or set(steps) == {-1}
 
 
 def _delimiter(lines: list[str]) -> str:
