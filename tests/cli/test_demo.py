@@ -26,6 +26,7 @@ def test_the_demo_serves_its_page_and_ctrl_c_leaves_nothing(tmp_path):
         stderr=subprocess.STDOUT,
         text=True,
         env={**os.environ, "TMPDIR": str(tmp_path)},
+        cwd=tmp_path,
         start_new_session=True,
     ) as demo:
         address = next(found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))

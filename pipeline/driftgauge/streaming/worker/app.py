@@ -38,6 +38,9 @@ class _ChannelsOnly(faust.App.BootStrategy):  # type: ignore[valid-type,misc]
 class _App(faust.App):
     BootStrategy = _ChannelsOnly
 
+    async def on_first_start(self) -> None:
+        """Faust would make folders for tables. There are none, and the working folder may be read-only."""
+
 
 async def run_worker(engine: Engine, stop: threading.Event) -> None:
     """Work until `stop` is set, then commit and leave the group. An agent's exception ends the worker."""
