@@ -47,7 +47,10 @@ def window(workload: Workload, windows: int) -> Timing:
 
 
 def script(baseline: Baseline, embeddings: Float32, labels: Ints) -> Timing:
-    """The same on real windows, which must be read, split by label and centred. It checks and judges nothing."""
+    """The same on real windows, which must be read, split by label and centred. It checks and judges nothing.
+
+    It also leaves out the labels' offsets, so it does a little less than FDD needs.
+    """
     size, whole = defaults.WINDOW, len(baseline.batch.variances)
     spaces = [
         (space.mean.astype(np.float32), np.vstack([baseline.batch.components, space.components]))

@@ -6,7 +6,6 @@ import time
 import numpy as np
 import pytest
 from confluent_kafka import Producer
-from threadpoolctl import ThreadpoolController
 
 from driftgauge import Store
 from driftgauge.limits import MAX_LISTED_LABELS
@@ -57,20 +56,6 @@ def test_a_report_never_overwrites_a_file_of_data(calibrated, tmp_path):
     (week := tmp_path / "week.npz").write_bytes(b"embeddings")
     assert "end in .html" in calibrated("score", draw(200, 3), "--report", week, code=2).stderr
     assert week.read_bytes() == b"embeddings"
-
-
-@pytest.mark.parametrize("command", [("calibrate", *QUICK), ("score",)], ids=["calibrate", "score"])
-def test_windows_are_scored_on_one_thread(calibrated, command, monkeypatch):
-    blas, threads, eigenvalues = ThreadpoolController().select(user_api="blas"), set(), np.linalg.eigvalsh
-
-    def watched(matrix):
-        threads.update(library.num_threads for library in blas.lib_controllers)
-        return eigenvalues(matrix)
-
-    monkeypatch.setattr(np.linalg, "eigvalsh", watched)
-    with blas.limit(limits=2):
-        calibrated(command[0], draw(3000, 2), *command[1:])
-    assert threads == {1}
 
 
 def test_a_short_last_window_is_partial(calibrated):

@@ -10,6 +10,7 @@ from driftgauge.cli.columns import columns
 from driftgauge.cli.decoding import decoder
 from driftgauge.cli.options import option
 from driftgauge.cli.printing import plain, print_json, print_table, remark
+from driftgauge.cli.threads import use_one_thread
 
 if TYPE_CHECKING:
     from driftgauge.explaining.findings import Explanation
@@ -56,6 +57,7 @@ def explain(
     from driftgauge.sources import file_source
     from driftgauge.windows.record import WindowId
 
+    use_one_thread()
     wanted, baselines = WindowId.parse(window_id), Store(store)
     if not file and Path(wanted.topic).is_file():
         file = Path(wanted.topic)

@@ -17,7 +17,7 @@ class Projector:
     That centre's own offsets from the two true means, its arms, are projected in advance and added afterwards.
     So the errors are about 1e-7 of the event's distance from its centre.
 
-    Without `energies`, which FDD does not need, `Rows.energy` has no columns.
+    Without `energies`, which FDD does not need, `Rows.energy` is 0.
     """
 
     def __init__(self, baseline: Baseline, energies: bool = True) -> None:
@@ -39,7 +39,7 @@ class Projector:
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._widest), np.float32)
-        energy = np.empty((len(codes), 2 if self._energies else 0), np.float32)
+        energy = np.zeros((len(codes), 2), np.float32)
         for code, own in code_spans(codes):
             rows = centred[own]
             rows -= self._centres[code]
