@@ -9,7 +9,6 @@ from driftgauge.errors import DriftgaugeError
 from driftgauge.events import Batch, Events, screen
 from driftgauge.explaining.findings import Explanation, explain_events
 from driftgauge.method.gauge import Gauge
-from driftgauge.method.projection import Projector
 from driftgauge.method.rows import Rows
 from driftgauge.sources import Source
 from driftgauge.windows.record import DriftRecord, WindowId
@@ -29,7 +28,6 @@ class WindowSample:
         self.record = record
         self.complete = False
         self._gauge = gauge
-        self._project = Projector(gauge.baseline)
         self._coverage = coverage
         self._rng = np.random.default_rng(0)
         self._found = 0
@@ -49,7 +47,7 @@ class WindowSample:
             self._found += len(events)
             events = events[self._rng.random(len(events)) * record.count * self._coverage < MAX_EVENTS]
             if len(events):
-                self._rows.append(self._project(events))
+                self._rows.append(self._gauge.projector(events))
                 self._events.append(replace(events, embeddings=np.empty((len(events), 0), np.float32)))
 
     def explain(self) -> Explanation:

@@ -45,7 +45,8 @@ class Gauge:
         return self.calibration.size
 
     def project(self, *parts: Events) -> Rows:
-        return self._projector(*parts)
+        """What a verdict needs of the events. FDD alone needs no energies."""
+        return self.projector(*parts, energies=self.calibration.tests is not None)
 
     def summarise(self, rows: Rows, earlier: Summary | None = None) -> Summary:
         starts = range(0, len(rows), _ROWS_AT_ONCE)
@@ -79,5 +80,5 @@ class Gauge:
         return verdict, Memory(watch, waiting)
 
     @cached_property
-    def _projector(self) -> Projector:
-        return Projector(self.baseline, energies=self.calibration.tests is not None)
+    def projector(self) -> Projector:
+        return Projector(self.baseline)

@@ -16,12 +16,10 @@ class Projector:
     An event is centred once, on its label's mean in float32, or on the batch's if its label has no space.
     That centre's own offsets from the two true means, its arms, are projected in advance and added afterwards.
     So the errors are about 1e-7 of the event's distance from its centre.
-
-    Without `energies`, which FDD does not need, `Rows.energy` is 0.
     """
 
-    def __init__(self, baseline: Baseline, energies: bool = True) -> None:
-        self._baseline, self._energies = baseline, energies
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
         batch, self._spaces = baseline.batch, (*baseline.spaces, None, None)
         means = np.array([(space or batch).mean for space in self._spaces])
         self._centres = means.astype(np.float32)
@@ -34,8 +32,8 @@ class Projector:
             if space:
                 self._in_own[code, : len(space.variances)] = space.project(self._centres[code])
 
-    def __call__(self, *parts: Events) -> Rows:
-        """The rows of all parts, one after another."""
+    def __call__(self, *parts: Events, energies: bool = True) -> Rows:
+        """The rows of all parts, one after another. Without `energies`, `Rows.energy` is 0."""
         codes = self._baseline.encode(np.concatenate([part.labels for part in parts]))
         centred, places = _in_order_of(codes, parts)
         local = np.zeros((len(codes), self._widest), np.float32)
@@ -43,7 +41,7 @@ class Projector:
         for code, own in code_spans(codes):
             rows = centred[own]
             rows -= self._centres[code]
-            if self._energies:
+            if energies:
                 # Unlike a matrix product, this gives equal events equal results, by which `worth` knows them.
                 energy[own] = np.vecdot(rows, rows)[:, None] + 2 * np.vecdot(rows[:, None], self._arms[code])
             if space := self._spaces[code]:
@@ -56,7 +54,7 @@ class Projector:
             return values
 
         batch = finish(centred @ self._baseline.batch.axes, self._in_batch)
-        if self._energies:
+        if energies:
             energy = finish(energy, self._arm_energies).clip(0)
         return Rows(codes, batch, finish(local, self._in_own), energy)
 

@@ -14,7 +14,7 @@ from driftgauge.method.baseline import Baseline
 from driftgauge.method.fdd import fdd_of_rows
 from driftgauge.method.laws import Curves, Law, tabulate
 from driftgauge.method.resampling import draw_positions, widening, worth
-from driftgauge.method.rows import Rows, by_code
+from driftgauge.method.rows import Rows, by_code, code_order
 from driftgauge.method.signals import OFFSETS, Signals
 from driftgauge.method.sizes import MIN_EVENTS
 from driftgauge.method.standard import MIN_HISTORY
@@ -87,9 +87,7 @@ def _traffic(codes: Ints, signals: Signals, random: np.random.Generator, shape: 
     if signals.block > 1 or signals.share_block == 1:
         return draw_positions(len(codes), max(signals.block, signals.share_block), shape, random)
     wanted, sizes = codes[draw_positions(len(codes), signals.share_block, shape, random)], np.bincount(codes)
-    positions: Ints = np.argsort(codes, kind="stable")[
-        (sizes.cumsum() - sizes)[wanted] + random.integers(sizes[wanted])
-    ]
+    positions: Ints = code_order(codes)[(sizes.cumsum() - sizes)[wanted] + random.integers(sizes[wanted])]
     return positions
 
 

@@ -66,8 +66,6 @@ read_splits = bundle(
     columns=columns,
     model=option("--model", help="With --model-column: whose rows to read."),
 )
-
-
 plot = output("--plot", ".png", ".svg", ".pdf", help="Also draw a .png, .svg or .pdf.")
 traffic = option(
     "--traffic",
